@@ -1,0 +1,49 @@
+"""Build the site in _docs. It needs no network, and works under any sub-path."""
+
+import shutil
+import subprocess
+import sys
+import tarfile
+import tempfile
+from pathlib import Path
+
+from reference import write_reference
+
+ROOT = Path(__file__).parent.parent
+NBS, SITE = ROOT / "nbs", ROOT / "_docs"
+KATEX = "katex@0.16.22"
+
+
+def fetch_katex(folder: Path) -> None:
+    "Unpack the script, style sheet, fonts and licence that typeset the formulas."
+    with tempfile.TemporaryDirectory() as scratch:
+        pack = [shutil.which("npm"), "pack", "--silent", KATEX]
+        subprocess.run(pack, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+        with tarfile.open(next(Path(scratch).glob("*.tgz"))) as archive:
+            archive.extractall(scratch, filter="data")
+        package = Path(scratch, "package")
+        shutil.copytree(package / "dist" / "fonts", folder / "fonts")
+        for name in ("dist/katex.min.js", "dist/katex.min.css", "LICENSE"):
+            shutil.copy(package / name, folder)
+
+
+def link_katex_relatively(page: Path) -> None:
+    "Quarto takes one address for KaTeX, but each page needs its own way to the root."
+    up = "../" * (len(page.relative_to(SITE).parts) - 1)
+    html = page.read_text(encoding="utf-8")
+    page.write_text(html.replace('"/katex/', f'"{up}katex/'), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    for program in ("quarto", "npm"):
+        if not shutil.which(program):
+            sys.exit(f"Building the site needs {program} on the PATH.")
+    if not (katex := ROOT / ".tools" / KATEX).exists():
+        fetch_katex(katex)
+    write_reference()
+    shutil.copy(ROOT / "_quarto.yml", NBS)  # nbdev looks for it beside the notebooks
+    subprocess.run(["nbdev-docs"], cwd=ROOT, check=True)
+    shutil.copytree(katex, SITE / "katex")
+    for page in SITE.rglob("*.html"):
+        link_katex_relatively(page)
+    print("Built. View it with: python -m http.server --directory _docs")
