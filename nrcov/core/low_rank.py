@@ -10,12 +10,27 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse as sp
+from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import splu
 
 from .inputs import Array, Indices
 from .matrix import Cholesky, CovarianceMatrix, Factorization, checked_labels
+from .resources import require_memory
 
-# %% ../../nbs/core/low_rank.ipynb #e5d52d5b
+# %% ../../nbs/core/low_rank.ipynb #d5160817
+def _require_room_for_fill(block: sp.csc_array) -> None:
+    p = block.shape[0]
+    if p < 5_000 or block.nnz < 5 * p:
+        return
+    place = np.argsort(reverse_cuthill_mckee(block, symmetric_mode=True))
+    first = np.minimum.reduceat(place[block.indices], block.indptr[:-1])
+    require_memory(
+        24 * float((place - first).sum()),
+        f"factorizing {(block.nnz - p) // 2:,} links among {p:,} variables",
+        "Raise the threshold so that fewer links are kept.",
+    )
+
+
 class SparseCholesky:
     "The factorization of a sparse positive definite matrix; `LinAlgError` otherwise."
 
@@ -25,6 +40,7 @@ class SparseCholesky:
         sound = (variances > 0).all()
         if sound and len(self.linked):
             block = matrix[self.linked][:, self.linked].tocsc()
+            _require_room_for_fill(block)
             options = {"SymmetricMode": True, "Equil": False}
             try:
                 self.lu = splu(block, "MMD_AT_PLUS_A", 0, relax=1, options=options)
