@@ -102,7 +102,7 @@ def _class_parts(cls: type) -> list[Any]:
 def _function_parts(function: FunctionType) -> list[Any]:
     code, defaults = function.__code__, (function.__defaults__, function.__kwdefaults__)
     if not _in_library(code.co_filename):
-        return [code, defaults, _references(function)]
+        return [code, defaults, vars(function), _references(function)]
     release = _release(function.__globals__.get("__name__"))
     return [code, defaults, release, _enclosed(function)]
 
