@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from dask.distributed import Client
-from sklearn.covariance import OAS, MinCovDet
+from sklearn.covariance import OAS, MinCovDet, ShrunkCovariance
 from sklearn.decomposition import PCA
+from sklearn.model_selection import GridSearchCV
 
 from nrcov.analysis.runner import design_grid, run_study
+from nrcov.conditional.ncm import NCM
 from nrcov.data.conditional_designs import make_conditional
 from nrcov.data.static_designs import make_static
 
@@ -142,7 +144,13 @@ def test_static_and_conditional_estimators_share_a_study():
             return np.exp(np.polyval(self.line, u)) * np.eye(6)
 
     designs = design_grid(make_conditional, n=40, p=6)
-    runs = study({"own": Spherical(), "robust": MinCovDet()}, designs, seeds=1)
+    estimators = {
+        "own": Spherical(),
+        "robust": MinCovDet(),
+        "tuned": GridSearchCV(ShrunkCovariance(), {"shrinkage": [0.1, 0.5]}, cv=2),
+        "tuned, conditional": GridSearchCV(NCM(), {"n_bands": [0]}, cv=2),
+    }
+    runs = study(estimators, designs, seeds=1)
     assert np.isfinite(runs.kl).all()
 
 

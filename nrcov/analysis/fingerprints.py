@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['fingerprint']
 
-# %% ../../nbs/analysis/fingerprints.ipynb #c55f14a0
+# %% ../../nbs/analysis/fingerprints.ipynb #39f4c8fe
+import copyreg
 import dis
 import sys
 import sysconfig
@@ -14,8 +15,10 @@ from hashlib import sha256
 from importlib import import_module
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from pickle import PicklingError
 from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
+from uuid import uuid4
 
 import joblib
 import numpy as np
@@ -131,9 +134,10 @@ def _parts(thing: Any) -> list[Any]:
     if hasattr(type(thing), "__get__") and hasattr(thing, "__wrapped__"):
         return [thing.__wrapped__]  # a static method, or a function with a cache
     try:
-        recipe = thing.__reduce_ex__(4)
-    except (TypeError, RuntimeError):
-        return [type(thing)]
+        registered = copyreg.dispatch_table.get(type(thing))
+        recipe: Any = registered(thing) if registered else thing.__reduce_ex__(4)
+    except (TypeError, RuntimeError, PicklingError):
+        return [] if type(thing).__module__ == "_thread" else [uuid4().hex]
     if isinstance(recipe, str):  # a compiled function, known by its name
         return [recipe, _release(getattr(thing, "__module__", None))]
     return [list(part) if isinstance(part, Iterator) else part for part in recipe]

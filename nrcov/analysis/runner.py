@@ -31,13 +31,15 @@ Design: TypeAlias = Callable[..., Any]  # called with random_state=seed
 Measure: TypeAlias = Callable[[Any, Any], Mapping[str, float]]
 Record: TypeAlias = dict[str, Any]
 
-# %% ../../nbs/analysis/runner.ipynb #5faec561
+# %% ../../nbs/analysis/runner.ipynb #f8208a51
 def _is_conditional(model: Any) -> bool:
-    return callable(getattr(model, "covariance", None))
+    searched = getattr(model, "estimator", None)
+    return any(callable(getattr(m, "covariance", None)) for m in (model, searched))
 
 
 def estimate_of(model: Any, u: float | None = None) -> Any:
     "A fitted model's covariance matrix; at `u`, if the model is conditional."
+    model = getattr(model, "best_estimator_", model)  # the winner of a grid search
     if _is_conditional(model):
         return model.at(u) if hasattr(model, "at") else model.covariance(u)
     if hasattr(model, "matrix_"):
