@@ -258,7 +258,7 @@ def aligned(matrix: CovarianceMatrix, b: Any) -> Array:
     b, p = np.asarray(b, dtype=np.float64), matrix.shape[0]
     if b.ndim not in (1, 2) or len(b) != p:
         raise ValueError(f"The matrix has {p} variables, but got shape {b.shape}.")
-    return b.reshape(p, -1)
+    return np.ascontiguousarray(b.reshape(p, -1))
 
 
 def apply_by_label(matrix: CovarianceMatrix, operation: Any, b: Any) -> Any:
