@@ -19,16 +19,16 @@ from scipy.sparse.linalg import eigsh
 from .inputs import Array, Indices
 from .matrix import groups_of, require_dense
 
-# %% ../../nbs/core/repair.ipynb #e64ff239
-def unseen_variance(Z: Array) -> float:
-    "The ν of equation (2), for n x k standardized rows."
-    n, k = Z.shape
+# %% ../../nbs/core/repair.ipynb #91e0f79a
+def unseen_variance(Z: Array) -> Array:
+    "The ν of equation (2), for n x k standardized rows or a stack of them."
+    n, k = Z.shape[-2:]
     if 4 * k <= n:
-        return 0.0
-    first, second = Z[: n // 2], Z[n // 2 :]
-    seen = np.linalg.svd(first, full_matrices=False)[2][: k - 1]
-    rest = second - second @ seen.T @ seen
-    return float((rest**2).sum() / (len(second) * (k - len(seen))))
+        return np.zeros(Z.shape[:-2])
+    first, second = Z[..., : n // 2, :], Z[..., n // 2 :, :]
+    seen = np.linalg.svd(first, full_matrices=False)[2][..., : k - 1, :]
+    rest = second - second @ seen.mT @ seen
+    return np.square(rest).sum(axis=-1).mean(axis=-1) / (k - seen.shape[-2])
 
 # %% ../../nbs/core/repair.ipynb #058d6bd2
 def eigenvalue_lift(R: Array, floor: float, Z: Array | None = None) -> Array:
@@ -37,10 +37,10 @@ def eigenvalue_lift(R: Array, floor: float, Z: Array | None = None) -> Array:
     floors = np.full(values.shape, floor)
     if Z is not None:
         shown = np.square(Z @ vectors).mean(axis=1)
-        unseen = np.array([[unseen_variance(rows)] for rows in Z])
+        unseen = unseen_variance(Z)[:, None]
         floors = np.maximum(floors, np.maximum(shown, unseen) / 2)
     roots = vectors * np.sqrt(np.maximum(floors - values, 0))[:, None, :]
-    return roots @ roots.swapaxes(1, 2)
+    return roots @ roots.mT
 
 # %% ../../nbs/core/repair.ipynb #a2cfa03b
 def component_members(matrix: sp.csr_array) -> Iterator[Indices]:
@@ -72,7 +72,9 @@ def diagonal_load(R: sp.csr_array, floor: float, Z: Array | None = None) -> floa
     top, vector = eigsh(2 * sp.eye_array(k) - R, 1, which="LA", v0=start, tol=tolerance)
     least = 2 - top[0] * (1 + 2 * tolerance)
     if Z is not None:
-        floor = max(floor, np.mean((Z @ vector) ** 2) / 2, unseen_variance(Z) / 2)
+        floor = max(
+            floor, np.mean((Z @ vector) ** 2) / 2, float(unseen_variance(Z)) / 2
+        )
     return float(max(floor - least, 0))
 
 # %% ../../nbs/core/repair.ipynb #81ed8aed
@@ -106,7 +108,7 @@ def make_definite(
     applies too. A matrix that needs no repair is returned itself.
     """
     sd = np.sqrt(matrix.diagonal())
-    Z = None if rows is None else rows / sd
+    Z = None if rows is None else rows * (1 / sd)
     if not sp.issparse(matrix):
         R = matrix / sd / sd[:, None]
         if Z is None and not lapack.dpotrf(R - floor * np.eye(len(R)))[1]:

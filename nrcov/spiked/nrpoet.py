@@ -18,7 +18,7 @@ from nrcov.core.matrix import (
     require_dense,
 )
 from ..core.repair import block_positions, blocks_of, component_members
-from .complement import Split
+from .complement import Split, residual_optimism
 from .dual import Spectrum
 from .nr import corrected_directions, corrected_eigenvalues, left_out_scores
 from .poet import POET
@@ -29,7 +29,9 @@ def noise_reduced_split(found: Spectrum, m: int, as_published: bool = False) -> 
     directions = found.directions(m)
     residuals = found.rows - left_out_scores(found, m, as_published) @ directions.T
     loadings = directions * np.sqrt(corrected_eigenvalues(found, m))
-    return Split(loadings, residuals, found.dof)
+    if not as_published:
+        residuals *= np.sqrt(residual_optimism(found, m))
+    return Split(loadings, residuals, optimism=1.0)
 
 # %% ../../nbs/spiked/nrpoet.ipynb #b1c125e4
 def sparse_eigh(matrix: sp.csr_array) -> tuple[Array, sp.csc_array]:
@@ -53,6 +55,7 @@ class PublishedFactors:
                 "The thresholded residual covariance is singular or indefinite, and so "
                 "is the published inverse. Raise C, or leave as_published=False."
             )
+        self.R, self.A = matrix._inverse_parts()
         volume = np.linalg.slogdet(matrix.N.T @ H)[1]
         self.logdet = float(np.log(np.r_[matrix.spikes, matrix.D]).sum() - 2 * volume)
 
@@ -68,12 +71,12 @@ class PublishedFactors:
         return (1 / self.matrix.spikes) @ scores**2 + (1 / self.matrix.D) @ rest**2
 
     def sample(self, n: int, rng: np.random.Generator) -> Array:
-        matrix, (R, A) = self.matrix, self.matrix._inverse_parts()
+        matrix = self.matrix
         a = rng.standard_normal((n, len(matrix.spikes))) * np.sqrt(matrix.spikes)
         noise = (
             rng.standard_normal((n, len(matrix.D))) * np.sqrt(matrix.D)
         ) @ matrix.V.T
-        return a @ A.T + noise - noise @ matrix.H @ R.T
+        return a @ self.A.T + noise - noise @ matrix.H @ self.R.T
 
 # %% ../../nbs/spiked/nrpoet.ipynb #f77daf74
 class PublishedInverse(CovarianceMatrix):
@@ -127,8 +130,8 @@ class NRPOET(POET):
 
     The estimator of Konishi, Yata and Aoshima. Its parameters and attributes are those
     of `POET`. With `as_published=True` the precision is the paper's equation (7), which
-    is nearly singular. By default the same parts are added up to a positive definite
-    covariance, and that is inverted.
+    is nearly singular. By default the residuals are scaled to what new rows would
+    show, the parts are added up to a positive definite covariance, and that is inverted.
 
     Examples
     --------
