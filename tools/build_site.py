@@ -1,5 +1,6 @@
 """Build the site in _docs. It needs no network, and works under any sub-path."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,10 @@ from reference import write_reference
 ROOT = Path(__file__).parent.parent
 NBS, SITE = ROOT / "nbs", ROOT / "_docs"
 KATEX = "katex@0.16.22"
+# Quarto adds jQuery and RequireJS to any page with a table, in case it holds a widget.
+WIDGET_SCRIPTS = re.compile(
+    r"<script (src=\"https:[^>]*>|[^>]*>define\('jquery'.*?)</script>"
+)
 
 
 def fetch_katex(folder: Path) -> None:
@@ -27,10 +32,10 @@ def fetch_katex(folder: Path) -> None:
             shutil.copy(package / name, folder)
 
 
-def link_katex_relatively(page: Path) -> None:
-    "Quarto takes one address for KaTeX, but each page needs its own way to the root."
+def make_self_contained(page: Path) -> None:
+    "Give the page its own relative path to KaTeX, and drop the scripts it would download."
     up = "../" * (len(page.relative_to(SITE).parts) - 1)
-    html = page.read_text(encoding="utf-8")
+    html = WIDGET_SCRIPTS.sub("", page.read_text(encoding="utf-8"))
     page.write_text(html.replace('"/katex/', f'"{up}katex/'), encoding="utf-8")
 
 
@@ -45,5 +50,5 @@ if __name__ == "__main__":
     subprocess.run(["nbdev-docs"], cwd=ROOT, check=True)
     shutil.copytree(katex, SITE / "katex")
     for page in SITE.rglob("*.html"):
-        link_katex_relatively(page)
+        make_self_contained(page)
     print("Built. View it with: python -m http.server --directory _docs")

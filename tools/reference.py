@@ -2,6 +2,7 @@
 
 import inspect
 import re
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -68,7 +69,10 @@ def methods(cls: type) -> Iterator[str]:
 def entry(name: str) -> Iterator[str]:
     thing = getattr(nrcov, name)
     yield f"## {name} {{#{name}}}"
-    yield f"```python\n{signature('nrcov.' + name, thing)}\n```"
+    call = textwrap.fill(
+        signature(f"nrcov.{name}", thing), 80, subsequent_indent="    "
+    )
+    yield f"```python\n{call}\n```"
     yield from sections(thing)
     if inspect.isclass(thing) and (listed := list(methods(thing))):
         yield "**Methods**\n\n" + "\n".join(listed)
