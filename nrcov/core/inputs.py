@@ -81,7 +81,14 @@ def require_unique(labels: pd.Index, what: str) -> None:
         raise ValueError(f"Duplicate labels in {what}: {twice}. Rename or drop them.")
 
 
-def _checked_header(frame: pd.DataFrame) -> pd.DataFrame:
+def _checked_margins(frame: pd.DataFrame) -> pd.DataFrame:
+    if frame.empty:
+        raise ValueError(
+            f"X has {len(frame)} rows and {frame.shape[1]} columns. If it came from a "
+            "file, check read_csv's sep and header."
+        )
+    if str(last := frame.index[-1]).strip().lower() in ("total", "sum", "average"):
+        raise ValueError(f"Row {last!r} summarises the others. Drop it: X.iloc[:-1].")
     require_unique(frame.columns, "the columns of X")
     dated = (pd.DatetimeIndex, pd.PeriodIndex)
     if isinstance(frame.columns, dated) and not isinstance(frame.index, dated):
@@ -89,7 +96,9 @@ def _checked_header(frame: pd.DataFrame) -> pd.DataFrame:
             "The columns of X are dates, so it looks transposed. Rows must be "
             "observations and columns variables: pass X.T."
         )
-    nameless = [c for c in frame.columns.tolist() if str(c).startswith("Unnamed: ")]
+    nameless = [
+        c for c in frame.columns.to_numpy(object) if str(c).startswith("Unnamed: ")
+    ]
     for label in nameless:
         if frame[label].notna().any():
             raise ValueError(
@@ -112,7 +121,7 @@ def read_table(X: Any, gaps: bool = False) -> Table:
     "An array or data frame as a `Table`, with all its rows."
     columns = rows = None
     if isinstance(X, pd.DataFrame):
-        X = _checked_header(X)
+        X = _checked_margins(X)
         X, columns, rows = _frame_values(X), X.columns, X.index
     elif isinstance(X, np.ma.MaskedArray):
         X = np.ma.filled(X.astype(np.float64), np.nan)
