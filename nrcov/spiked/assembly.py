@@ -26,7 +26,7 @@ from nrcov.spiked.links import (
     find_residual_links,
     link_whitening,
 )
-from .scaling import noise_scales
+from .scaling import noise_scales, rough_scales
 
 # %% ../../nbs/spiked/assembly.ipynb #b263690b
 class SpikedFit(NamedTuple):
@@ -80,27 +80,22 @@ def fit_complete(
     rows = X - location
 
     scales = column_lengths(rows)  # step 1
-    if "scaling" not in without:
-        scales *= noise_scales(shrunk_spectrum(rows / scales, assume_centered), False)[
-            0
-        ]
-    shrunk, A = shrunk_spectrum(rows / scales, assume_centered), sp.diags_array(scales)
-
-    m, links, optimism = (
-        clear_spikes(shrunk.found),
-        NO_LINKS,
-        np.zeros(len(scales)),
-    )  # step 2
-    Z, dof = shrunk.found.rows, shrunk.found.dof - m
-    if "links" not in without:
+    shrunk = shrunk_spectrum(Z := rows / scales, assume_centered)
+    m = clear_spikes(shrunk.found)
+    links, dof = NO_LINKS, shrunk.found.dof - m
+    if "links" not in without and m < len(shrunk.variances):
         W = clipped_columns(Z - shrunk.found.scores(m) @ shrunk.axes[:, :m].T)
         links = find_residual_links(W, dof, n_jobs, progress)
+
+    if "scaling" not in without:  # step 2
+        scales = scales * rough_scales(shrunk)
+    Z, A, optimism = rows / scales, sp.diags_array(scales), np.zeros(len(scales))
     if len(links.first):
         root, inverse_root, optimism = link_whitening(W, links, dof)
-        shrunk, A = shrunk_spectrum(Z @ inverse_root, assume_centered), A @ root
+        Z, A = Z @ inverse_root, A @ root
 
-    Z = shrunk.found.rows  # step 3
-    if "scaling" not in without:
+    if "scaling" not in without:  # step 3
+        shrunk = shrunk_spectrum(Z, assume_centered)
         scales, kappa = noise_scales(shrunk, "tails" not in without)
         Z, A = Z / scales, A @ sp.diags_array(scales * np.sqrt(kappa))
 

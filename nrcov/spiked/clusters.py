@@ -54,11 +54,11 @@ def learn_mixture(y: Array, dof: int) -> Mixture | None:
     y = y[np.argsort(np.square(y).sum(axis=1))[:: -(-len(y) // 1000)]]
     (p, m), lengths = y.shape, np.square(y).sum(axis=1)
     best, record = None, memberships(patternless(y, dof), y)[1].sum()
-    starts, apart = [p // 2], np.full(p, np.inf)
+    starts, apart, failures = [p // 2], np.full(p, np.inf), 0
     for K in range(1, min(2 * m + 2, p // 10, 16) + 1):
         newest = y[starts[-1]]
         apart = np.minimum(apart, lengths + newest @ newest - 2 * np.abs(y @ newest))
-        if K in (1, 2, 4, 8, 16):
+        if K in (1, 2, 3, 4, 6, 8, 12, 16):
             precision = np.eye(m) / max(apart.mean() / m, 1 / dof)
             centres = np.vstack([y[starts], -y[starts]])
             mixture = Mixture(centres, np.full(2 * K, 0.5 / K), precision)
@@ -66,7 +66,9 @@ def learn_mixture(y: Array, dof: int) -> Mixture | None:
                 mixture = refit(memberships(mixture, y)[0], y, dof)
             merit = memberships(mixture, y)[1].sum() - K * (m + 1) * np.log(p) / 2
             if merit > record:
-                best, record = mixture, merit
+                best, record, failures = mixture, merit, 0
+            elif (failures := failures + 1) == 3:
+                break
         starts.append(int(np.argsort(apart)[9 * p // 10]))
     return best
 

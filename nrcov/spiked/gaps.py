@@ -92,12 +92,13 @@ def stochastic_em(
     "Alternate `draw_gaps` and `fit` on standardized columns, and average the results."
     location, matrix = first_guess(Z, gaps, assume_centered)
     kept: list[SpikedFit] = []
+    least = 4 / (1 - np.quantile(gaps.mean(axis=0), 0.9)) ** 2
     with tqdm(desc="fillings", delay=2, leave=False, disable=not progress) as bar:
         for turn in range(36):
             before = matrix.logdet()
             latest = fit(location + draw_gaps(matrix, Z - location, gaps, rng))
             location, matrix = latest.location, latest.matrix()
-            if kept or turn >= 30 or (turn >= 4 and matrix.logdet() >= before):
+            if kept or turn >= 30 or (turn >= least and matrix.logdet() >= before):
                 kept.append(latest)
             if len(kept) == 6:
                 break

@@ -10,7 +10,13 @@ import numpy as np
 
 from ..core.inputs import Array, Indices
 from .dual import Spectrum, spectrum
-from .held_out import Shrunk, fold_variances, shrink, twin_folds
+from nrcov.spiked.held_out import (
+    Shrunk,
+    copy_folds,
+    fold_variances,
+    serial_folds,
+    shrink,
+)
 
 # %% ../../nbs/spiked/leave_one_out.ipynb #c1692595
 def leverages(found: Spectrum) -> Array:
@@ -61,6 +67,8 @@ def shrunk_spectrum(Z: Array, assume_centered: bool, m: int | None = None) -> Sh
     found = spectrum(Z, assume_centered)
     r = np.count_nonzero(found.values > 1e-15 * found.values[0])
     found = found._replace(values=found.values[:r], duals=found.duals[:, :r])
-    if m is not None and m < r and (folds := twin_folds(found, m)) is not None:
-        return shrink(found, fold_variances(found, folds))
-    return shrink(found, left_out_variances(found))
+    folds = copy_folds(found.rows)
+    if folds is None and m is not None:
+        folds = serial_folds(found, m)
+    raw = left_out_variances(found) if folds is None else fold_variances(found, folds)
+    return shrink(found, raw)

@@ -22,9 +22,11 @@ from .dual import Spectrum
 # %% ../../nbs/spiked/links.ipynb #cf6390dc
 def clear_spikes(found: Spectrum) -> int:
     "The number of spikes that have a clear gap below them."
+    values = np.append(found.values, 0)
+    average = values.sum() / found.rows.shape[1]
     for m in range(count_spikes(found), 0, -1):
-        last, following = found.values[m - 1 : m + 1] - found.values[m:].mean()
-        if last > 1.5 * following:
+        last, following = values[m - 1 : m + 1] - values[m:].mean()
+        if last > 1.5 * following and values[m - 1] > 2 * average:
             return m
     return 0
 
@@ -97,7 +99,9 @@ def blend(inverse_trees: Array, C: Array, dof: int) -> tuple[Array, Array]:
     s, trees = C.shape[-1], np.linalg.inv(inverse_trees)
     gap = inverse_trees @ C - np.eye(s)
     discrepancy = np.einsum("gjk,gkj->g", gap, gap) + 1e-12
-    alpha = np.clip(1 - (s - 1) * (s - 2) / (dof * discrepancy), 0, dof / (dof + s))
+    alpha = np.clip(
+        1 - (s - 1) * (s - 2) / (dof * discrepancy), 0, min(dof / (dof + s), 0.95)
+    )
     alpha *= s > 2  # a pair is a tree
     return trees + alpha[:, None, None] * (C - trees), alpha
 
