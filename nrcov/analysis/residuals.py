@@ -44,10 +44,11 @@ def freedom(basis: Array) -> Array:
 def first_adequate(losses: Array, parameters: Any, n: int) -> int:
     "Which of some growing models (rows of `losses`) serves every variable (columns)."
     deviance, price = n * np.log(np.maximum(losses, 1e-20)), np.asarray(parameters)
-    criterion = deviance + np.log(n) * price[:, None]
-    accepts = criterion <= criterion.min(axis=0) + 2 * np.log(losses.shape[1])
-    pooled = (deviance.mean(axis=1) + 4 * price).argmin()
-    return int(max(accepts.argmax(axis=0).max(), pooled))
+    criterion, p = deviance + np.log(n) * price[:, None], losses.shape[1]
+    each = criterion <= criterion.min(axis=0) + 2 * np.log(20 * p)
+    average = deviance.mean(axis=1) + 4 * price
+    together = average <= average.min() + 2 * np.log(20) / p
+    return int(max(each.argmax(axis=0).max(), together.argmax()))
 
 # %% ../../nbs/analysis/residuals.ipynb #4106d9fa
 def mean_basis(x: Array, u: Array) -> Array:
