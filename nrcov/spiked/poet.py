@@ -114,7 +114,7 @@ def tune_poet(model: POET, X: Array, m: int) -> tuple[int, float, dict[str, pd.S
     curves = {"C": constant_curve(folds, splitter, m, *options)}
     if model.n_spikes == "auto" and m > 0:
         curves["n_spikes"] = more = spike_curve(folds, splitter, m)
-        if more.min() < curves["C"].min() - 0.01:
+        if more.min() < curves["C"].min() - 0.03:
             m = int(more.idxmin())
             curves["C"] = constant_curve(folds, splitter, m, *options)
     C = float(curves["C"].idxmin())
