@@ -17,7 +17,7 @@ from nrcov.analysis.links import (
     change_statistics,
     directions,
     link_statistics,
-    pooled_kurtosis,
+    pooled,
 )
 from .residuals import centred, read_rows
 from ..core.inputs import Array, Indices, Seed, check_number
@@ -74,12 +74,12 @@ def scan_correlations(
 ) -> tuple[Array, tuple[float, int, int]]:
     "The feature of equation (3), and the largest change statistic with its pair."
     w, (n, p) = new.values, new.values.shape
-    floor, level = pooled_kurtosis(w), chi2.isf(min(0.05, 1 / p), 1)
+    common, level = pooled(new), chi2.isf(min(0.05, 1 / p), 1)
 
     def visit(a: slice, b: slice) -> tuple[Array, float, tuple[float, int, int]]:
         x, y = w[:, a], w[:, b]
-        r = np.where(link_statistics(new, floor, a, b) > level, x.T @ y / n, 0)
-        change = change_statistics(new, phis, a, b)
+        r = np.where(link_statistics(new, common, a, b) > level, x.T @ y / n, 0)
+        change = change_statistics(new, common, phis, a, b)
         if a == b:
             r, change = np.triu(r, 1), np.triu(change, 1)
         own = x**2 @ (r**2).sum(axis=1) + y**2 @ (r**2).sum(axis=0)

@@ -79,7 +79,8 @@ def cluster_order(correlation: Array) -> Indices:
     "An order that puts correlated variables next to each other."
     if len(correlation) < 3:
         return np.arange(len(correlation))
-    distances = np.maximum(1 - correlation[np.triu_indices(len(correlation), 1)], 0)
+    r = correlation[np.triu_indices(len(correlation), 1)]
+    distances = np.maximum(1 - np.maximum(r, -r / 2), 0)
     return leaves_list(linkage(distances, "average", optimal_ordering=True))
 
 

@@ -66,7 +66,7 @@ def mean_basis(x: Array, u: Array) -> Array:
 # %% ../../nbs/analysis/residuals.ipynb #002448b3
 def shape_splines(u: Array, at: Array | None = None, size: int | None = None) -> Array:
     "Natural splines of the rank of u, at the rows or at other values `at`."
-    ranks, size = rankdata(u), size or max(3, round(1.3 * len(u) ** 0.25))
+    ranks, size = rankdata(u), size or round(1 + len(u) ** 0.25)
     where = ranks if at is None else np.interp(at, np.unique(u), np.unique(ranks))
     return splines(ranks, size, "natural")(where)
 
