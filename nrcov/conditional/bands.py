@@ -17,7 +17,7 @@ from ..core.smoothing import Curve, Smoother, Tuning, squared_error
 # %% ../../nbs/conditional/bands.ipynb #857ce69a
 def recouple(Z: Array, as_published: bool) -> Indices:
     "An order of the columns in which each is strongly correlated with the next."
-    R = np.corrcoef(Z.T)
+    R = np.atleast_2d(np.corrcoef(Z.T))
     R = R if as_published else np.abs(R)
     order = [0 if as_published else int(np.argmax(np.sum(R**2, axis=0)))]
     visited = np.zeros(len(R))
@@ -64,9 +64,10 @@ def fit_bands(
     smoother: Smoother,
     tuning: Tuning,
     as_published: bool,
+    reorder: bool = True,
 ) -> tuple[Bands, Array]:
     "One factor for each of `names`, and the rows with the factors taken out."
-    order = recouple(Z, as_published) if names else np.arange(Z.shape[1])
+    order = recouple(Z, as_published) if names and reorder else np.arange(Z.shape[1])
     limit, curves = np.inf if as_published else 0.5, []
     Z = rest = Z.take(order, axis=1)
     for k, name in enumerate(names, 1):

@@ -9,14 +9,14 @@ __all__ = ['Recentred', 'DCM']
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+
 from .kernel import LocalMoments, kernel_attributes
 from .mean import fit_mean
 from .regularization import ThresholdedEstimator
-
-from .subsets import draw_subsets, subset_loss
+from .subsets import subset_loss, variable_subsets
 from ..core.inputs import Array, Indices, Seed, Table, check_choice, check_number
 from ..core.smoothing import Curve, Tuning
 
@@ -71,7 +71,7 @@ class DCM(ThresholdedEstimator):
         bandwidths: Mapping[str, float] | None = None,
         as_published: bool = False,
         n_subsets: int | None = None,
-        max_pairs: int | None = 20_000,
+        max_pairs: int | Literal["auto"] | None = "auto",
         random_state: Seed = 0,
         n_jobs: int | None = -1,
         progress: bool = True,
@@ -93,7 +93,9 @@ class DCM(ThresholdedEstimator):
         centred = fit_mean(table, u, tuning, self.as_published)
         mean, E, smoother, _ = centred
         size = min(max(p // 12, 2) if self.as_published else 4, (n - 1) // 2)
-        subsets = draw_subsets(p, size, self.n_subsets, self.random_state)
+        subsets = variable_subsets(
+            E, size, self.n_subsets, self.random_state, self.as_published
+        )
         Y = table.values.copy() if self.variant == 2 else None
         loss = subset_loss(smoother.bins, E, subsets, recentre=Y)
         h = tuning.choose("covariance", smoother, loss, tolerance=0.02)

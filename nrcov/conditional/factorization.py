@@ -18,7 +18,7 @@ def stein_loss(bins: Bins, squares: Array) -> Loss:
 
     def loss(held_out: Array) -> float:
         s = held_out @ means
-        return float((share @ (means / s + np.log(s))).sum())
+        return float((share @ (means / s) + share @ np.log(s, out=s)).sum())
 
     return loss
 
@@ -54,7 +54,8 @@ def frobenius_cv(bins: Bins, Z: Array) -> Loss:
     G, share = _product_gram(bins, Z), bins.counts / Z.size
 
     def loss(held_out: Array) -> float:
-        A = held_out - np.eye(len(G))
+        A = held_out.copy()
+        np.fill_diagonal(A, -1)
         return float(share @ np.einsum("il,il->i", A @ G, A))
 
     return loss

@@ -9,17 +9,17 @@ __all__ = ['weighted_gram', 'LocalMoments', 'KernelEstimator', 'kernel_attribute
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
 
 from .mean import fit_mean
-from .subsets import draw_subsets, subset_loss
+from .subsets import subset_loss, variable_subsets
 from ..core.estimators import ConditionalEstimator
 from ..core.inputs import Array, Indices, Seed, Table
 from ..core.matrix import CovarianceMatrix, DenseCovariance
-from ..core.resources import require_memory
+from ..core.resources import one_blas_thread, require_memory
 from ..core.smoothing import Curve, Smoother, Tuning
 
 # %% ../../nbs/conditional/kernel.ipynb #a291ffc4
@@ -64,8 +64,19 @@ class KernelEstimator(ConditionalEstimator):
     mean_curve_: Curve
     moments_: LocalMoments
 
+    def fit(self, X: Any, y: Any) -> Self:
+        "Fit to an n x p table `X` and the covariate `y`: n numbers or dates."
+        with one_blas_thread():  # hundreds of small products
+            return super().fit(X, y)
+
     def _mean(self, u: Array) -> Array:
-        return self.mean_curve_(np.clip(u, *self.u_range_))
+        curve, inside = self.mean_curve_, np.clip(u, *self.u_range_)
+        means, outside = curve(inside), u != inside
+        if curve.smoother.linear:
+            reach = min(curve.h, np.ptp(self.u_range_))
+            mirrored = inside - np.clip(u - inside, -reach, reach)
+            means[outside] += means[outside] - curve(mirrored[outside])
+        return means
 
     def _findings(self) -> dict[str, Any]:
         return {f"bandwidth: {name}": h for name, h in self.bandwidths_.items()}
@@ -133,11 +144,13 @@ class KernelCovariance(KernelEstimator):
             Tuning(self.bandwidths, ["mean", "covariance"]),
         )
         require_matrices(2, p)
-        centred = fit_mean(table, u, tuning, self.as_published)
+        centred = fit_mean(table, u, tuning, self.as_published, linear=False)
         residuals = table.values - centred.mean.at_rows()
         smoother = Smoother(centred.smoother.bins, centred.smoother.guard)
         size = p if p <= min(10, n // 4) else min(4, n // 3)
-        subsets = draw_subsets(p, size, None, self.random_state)
+        subsets = variable_subsets(
+            residuals, size, None, self.random_state, self.as_published
+        )
         loss = subset_loss(smoother.bins, residuals, subsets)
         h = tuning.choose("covariance", smoother, loss, tolerance=0.02)
         return kernel_attributes(

@@ -5,7 +5,8 @@
 # %% auto #0
 __all__ = ['Centred', 'published_mean', 'held_out_residuals', 'autocorrelations', 'guarded_mean', 'fit_mean']
 
-# %% ../../nbs/conditional/mean.ipynb #37cf426e
+# %% ../../nbs/conditional/mean.ipynb #d055726a
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -50,14 +51,15 @@ def autocorrelations(residuals: Array) -> Array:
     r = sums[1 : n // 10 + 1] / sums[0]
     return r[np.logical_and.accumulate(r > max(0.1, 2 / np.sqrt(n * p)))]
 
-# %% ../../nbs/conditional/mean.ipynb #fa0c114d
-def guarded_mean(Y: Array, bins: Bins, tuning: Tuning) -> Centred:
+# %% ../../nbs/conditional/mean.ipynb #ada85adf
+def guarded_mean(Y: Array, bins: Bins, tuning: Tuning, linear: bool) -> Centred:
     "A mean that neither units nor serial dependence mislead, and equation (2)."
     n, standard = len(Y), (Y - Y.mean(axis=0)) / Y.std(axis=0)
-    loss, longest = squared_error(bins, standard), min(n // 10, int(np.sqrt(n)))
-    h = tuning.choose("mean", Smoother(bins, longest), loss, tolerance=0.1)
-    r = autocorrelations(standard - Smoother(bins).curve(standard, h).at_rows())
-    smoother = Smoother(bins, guard=min(2 * len(r), n // 10))
+    loss = squared_error(bins, standard)
+    pilot = Smoother(bins, guard=min(n // 10, int(np.sqrt(n))), linear=linear)
+    h = tuning.choose("mean", pilot, loss, tolerance=0.1)
+    r = autocorrelations(standard - pilot.curve(standard, h).at_rows())
+    smoother = Smoother(bins, guard=min(2 * len(r), n // 10), linear=linear)
     h = tuning.choose("mean", smoother, loss)
     widening = Smoother(bins, smoother.guard, min_rows=min(20, n))
     return Centred(
@@ -65,9 +67,11 @@ def guarded_mean(Y: Array, bins: Bins, tuning: Tuning) -> Centred:
     )
 
 
-def fit_mean(table: Table, u: Array, tuning: Tuning, as_published: bool) -> Centred:
+def fit_mean(
+    table: Table, u: Array, tuning: Tuning, as_published: bool, linear: bool = True
+) -> Centred:
     "The mean curve and residuals, or an error if a column has no noise left."
-    fit = published_mean if as_published else guarded_mean
+    fit = published_mean if as_published else partial(guarded_mean, linear=linear)
     with np.errstate(invalid="ignore", divide="ignore"):  # such a column gives 0 / 0
         centred = fit(table.values, Bins(u), tuning)
     size = np.abs(table.values).max(axis=0)

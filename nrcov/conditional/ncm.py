@@ -8,15 +8,15 @@ __all__ = ['Factors', 'NCM']
 # %% ../../nbs/conditional/ncm.ipynb #2900931e
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+
 from .bands import Bands, fit_bands
 from .factorization import fit_variances, frobenius_cv
 from .kernel import LocalMoments, kernel_attributes
 from .mean import fit_mean
 from .regularization import ThresholdedEstimator
-
 from ..core.inputs import Array, Indices, Seed, Table, check_number
 from ..core.smoothing import Curve, Tuning
 
@@ -52,8 +52,12 @@ class NCM(ThresholdedEstimator):
         are `"mean"`, `"variance"`, `"band_1"`, `"band_2"`, ... and `"correlation"`.
     as_published : bool
         Follow the paper. The estimate may then be indefinite, and depend on units.
-    max_pairs : int or None
-        With more pairs of variables than this, choose the threshold on a sample of them.
+    recouple : bool
+        Reorder the variables for the band factors. Turn it off if the columns have a
+        natural order, such as wavelengths or positions.
+    max_pairs : int, "auto" or None
+        The most pairs of variables on which to choose the threshold; None uses all.
+        "auto" uses all too, except as published, where it samples max(6p, 1000).
     random_state : int, Generator or None
         Draws the published splits. The default mode is not random.
     n_jobs, progress
@@ -82,13 +86,15 @@ class NCM(ThresholdedEstimator):
         shrink: bool = True,
         bandwidths: Mapping[str, float] | None = None,
         as_published: bool = False,
-        max_pairs: int | None = 20_000,
+        recouple: bool = True,
+        max_pairs: int | Literal["auto"] | None = "auto",
         random_state: Seed = 0,
         n_jobs: int | None = -1,
         progress: bool = True,
     ):
         self.n_bands, self.shrink, self.bandwidths = n_bands, shrink, bandwidths
-        self.as_published, self.max_pairs = as_published, max_pairs
+        self.as_published, self.recouple = as_published, recouple
+        self.max_pairs = max_pairs
         self.random_state, self.n_jobs, self.progress = random_state, n_jobs, progress
 
     def _estimate(self, table: Table, u: Array) -> dict[str, Any]:
@@ -99,7 +105,9 @@ class NCM(ThresholdedEstimator):
         centred = fit_mean(table, u, tuning, self.as_published)
         smoother, floor = centred.smoother, 1e-14 if self.as_published else 1e-8
         variances, Z = fit_variances(centred.residuals, smoother, tuning, floor)
-        bands, rows = fit_bands(Z, names, smoother, tuning, self.as_published)
+        bands, rows = fit_bands(
+            Z, names, smoother, tuning, self.as_published, self.recouple
+        )
         h = tuning.choose("correlation", smoother, frobenius_cv(smoother.bins, rows))
         factors = Factors(rows, smoother, h, variances, bands)
         finest = min([h, *(curve.h for curve in bands.curves)])

@@ -8,10 +8,12 @@ __all__ = ['Steps', 'published_steps', 'safe_steps', 'place_knots', 'between_kno
 # %% ../../nbs/conditional/regularization.ipynb #3b6ef9ea
 from collections.abc import Iterator
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
+from joblib import effective_n_jobs
+
 from nrcov.conditional.kernel import (
     KernelEstimator,
     LocalMoments,
@@ -25,8 +27,11 @@ from nrcov.conditional.shrinkage import (
     shrink_to_identity,
     shrinkage_weight,
 )
-from .splitting import block_splits, random_splits, split_threshold
-
+from nrcov.conditional.splitting import (
+    block_threshold,
+    published_threshold,
+    random_splits,
+)
 from ..core.estimators import to_correlation
 from ..core.inputs import Array, Mask, Seed, check_number
 from ..core.matrix import CovarianceMatrix, DenseCovariance
@@ -60,7 +65,7 @@ def published_steps(
         moments.rows_at(v, slice(None)),
     )
     C, sd = weighted_gram(rows, w), moments.scale(np.array([v]))[0]
-    level = split_threshold(rows, w, C, tests, max_pairs)
+    level = published_threshold(rows, w, C, tests, max_pairs)
     kept = np.abs(C) > level
     S = C * kept * np.outer(sd, sd)
     if residuals is None:
@@ -81,12 +86,13 @@ def safe_steps(
     sd = np.sqrt(w @ rows**2 + moments.floors)
     Z, units = rows / sd, np.ones_like(sd) if moments.standardised else sd
     R, outer = weighted_gram(Z, w), np.outer(units, units)
-    level = split_threshold(Z * units, w, R * outer, block_splits(w), max_pairs, False)
+    buffer = (len(autocorrelations) + 1) // 2  # products forget twice as fast
+    level = block_threshold(Z * units, w, R * outer, buffer, max_pairs)
     kept, weight = np.abs(R) * outer > level, 0.0
     np.fill_diagonal(kept, False)
     R = R * kept + np.eye(len(R))
     if shrink:
-        in_time = np.bincount(which - which[0], w)
+        in_time = np.bincount(which - which[0], w).astype(float)
         noise = entry_noise(Z, w, R, kept) * serial_inflation(in_time, autocorrelations)
         R = shrink_to_identity(R, weight := shrinkage_weight(R, noise))
     main = w > 0.05 * w.max()
@@ -97,8 +103,8 @@ def safe_steps(
 def place_knots(smoother: Smoother, h: float) -> Array:
     "Points across the covariate's range, half a local bandwidth apart."
     low, high = smoother.bins.sorted[[0, -1]]
-    h, offsets = max(h, (high - low) / 1000), [0.0]
-    while offsets[-1] < (high - low) * (1 - 1e-9):
+    h, offsets = max(h, 1e-9 * (high - low)), [0.0]
+    while offsets[-1] < high - low - h / 100 or len(offsets) == 1:
         offsets.append(
             offsets[-1] + smoother.width(low + np.array(offsets[-1:]), h)[0] / 2
         )
@@ -117,7 +123,7 @@ class ThresholdedEstimator(KernelEstimator):
 
     shrink: bool
     as_published: bool
-    max_pairs: int | None
+    max_pairs: int | Literal["auto"] | None
     random_state: Seed
     n_jobs: int | None
     progress: bool
@@ -127,27 +133,36 @@ class ThresholdedEstimator(KernelEstimator):
     regularization_: pd.DataFrame
 
     def _check(self, p: int) -> None:
-        if self.max_pairs is not None:
+        if self.max_pairs not in (None, "auto"):
             check_number("max_pairs", self.max_pairs, low=100, integer=True)
         require_matrices(10, p)
+
+    def _map(
+        self, work: "partial[Any]", u: Array, moments: LocalMoments
+    ) -> Iterator[Any]:
+        n, p = moments.rows.shape
+        most = max(2**30 // (80 * p * (n + p)), 2) if n * p > 100_000 else 1
+        n_jobs = min(effective_n_jobs(self.n_jobs), most)
+        return parallel_map(work, list(u), n_jobs, self.progress, "values of u")
 
     def _regularize(
         self, moments: LocalMoments, centred: Centred, h: float
     ) -> dict[str, Any]:
         "The attributes that these steps add; `h` sets the spacing of the knots."
-        n, p = moments.rows.shape
+        (n, p), pairs = moments.rows.shape, self.max_pairs
+        if pairs == "auto":
+            pairs = max(6 * p, 1000) if self.as_published else None
         if self.as_published:
             residuals = centred.residuals if self.shrink else None
             tests = random_splits(n, self.random_state)
-            steps = partial(published_steps, moments, residuals, tests, self.max_pairs)
+            steps = partial(published_steps, moments, residuals, tests, pairs)
             return {"published_": steps}
         knots = place_knots(moments.smoother, h)
         require_matrices(len(knots) + 10, p)
-        options = centred.autocorrelations, self.shrink, self.max_pairs
+        options = centred.autocorrelations, self.shrink, pairs
         work = partial(safe_steps, moments, *options)
         matrices, chosen = np.empty((len(knots), p, p)), np.empty((len(knots), 2))
-        found = parallel_map(work, list(knots), self.n_jobs, self.progress, "knots")
-        for k, (matrix, level, weight) in enumerate(found):
+        for k, (matrix, level, weight) in enumerate(self._map(work, knots, moments)):
             matrices[k], chosen[k] = matrix, (level, weight)
         table = pd.DataFrame(chosen, knots, ["threshold", "shrinkage"])
         stored = {"knots_": knots, "knot_matrices_": matrices, "regularization_": table}
@@ -156,7 +171,7 @@ class ThresholdedEstimator(KernelEstimator):
     def _steps(self, u: Array) -> Iterator[Steps]:
         if self.published_ is None:
             raise ValueError("steps() needs a model fitted with as_published=True.")
-        return parallel_map(self.published_, list(u), self.n_jobs, self.progress)
+        return self._map(self.published_, u, self.moments_)
 
     def steps(self, u: Any) -> Iterator[Steps]:
         "The published `thresholded` and `shrunk` arrays, `level` and `weight` at each u."
