@@ -17,6 +17,7 @@ from ..core.low_rank import LowRankPlusSparse
 from ..core.thresholding import column_lengths
 from .clusters import cluster_correction
 from .dual import Spectrum
+from .held_out import untied_rows
 from .leave_one_out import shrunk_spectrum
 from nrcov.spiked.links import (
     NO_LINKS,
@@ -81,6 +82,9 @@ def fit_complete(
 
     scales = column_lengths(rows)  # step 1
     shrunk = shrunk_spectrum(Z := rows / scales, assume_centered)
+    if (free := untied_rows(shrunk.found)) is not None:
+        fit = fit_complete(free * scales, True, n_jobs, progress, without)
+        return fit._replace(location=location)
     m = clear_spikes(shrunk.found)
     links, dof = NO_LINKS, shrunk.found.dof - m
     if "links" not in without and m < len(shrunk.variances):

@@ -1,0 +1,105 @@
+"""SpikedCovariance on the tables that have tripped estimators of its kind."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
+
+import nrcov
+from nrcov import SpikedCovariance, kl_loss
+
+
+def factor_rows(n, p, seed=0):
+    rng = np.random.default_rng(seed)
+    truth = nrcov.LowRankPlusSparse(rng.standard_normal((p, 3)), np.ones(p))
+    return truth.sample(n, rng), truth, rng
+
+
+def loss(X, truth):
+    return kl_loss(SpikedCovariance(progress=False).fit(X).matrix_, truth)
+
+
+@pytest.mark.parametrize("n, p", [(100, 200), (5000, 40)])
+def test_a_tight_pair_is_a_link_and_not_a_spike(n, p):
+    X, _, rng = factor_rows(n, p)
+    X[:, 5] = 0.05 * rng.standard_normal(n) - X[:, 2]
+    model = SpikedCovariance().fit(pd.DataFrame(X).add_prefix("x"))
+    first, second, correlation = model.links_.iloc[0]
+    assert (model.n_spikes_, first, second) == (3, "x2", "x5")
+    assert correlation < -0.95
+
+
+def test_the_order_of_independent_rows_does_not_matter():
+    X, _, rng = factor_rows(60, 150)
+    one, other = (SpikedCovariance().fit(rows) for rows in (X, rng.permutation(X)))
+    assert np.allclose(one.covariance_, other.covariance_)
+
+
+@pytest.mark.parametrize("decimals", [15, 3, 1])
+def test_regression_residuals_keep_their_noise(decimals):
+    X, truth, rng = factor_rows(60, 400)
+    confounds = np.c_[np.ones(60), rng.standard_normal((60, 4))]
+    residuals = X - confounds @ np.linalg.lstsq(confounds, X)[0]
+    assert loss(residuals.round(decimals), truth) < 1.3 * loss(X, truth)
+
+
+def test_repeating_every_row_teaches_nothing_and_harms_little():
+    X, truth, _ = factor_rows(40, 150)
+    assert loss(np.vstack([X, X]), truth) < 1.3 * loss(X, truth)
+
+
+@pytest.mark.parametrize("n, p", [(30, 100), (51, 50), (2000, 20)])
+def test_singular_tables_keep_their_variances(n, p):
+    X, truth, rng = factor_rows(n, p)
+    noiseless = rng.standard_normal((n, 3)) @ truth.loadings.T
+    for table in np.c_[X, X[:, 0]], np.c_[X, X.sum(axis=1)], noiseless:
+        model = SpikedCovariance().fit(table)
+        ratios = np.diag(model.covariance_) / table.var(axis=0)
+        assert 0.6 < ratios.min() and ratios.max() < 2
+        identity = model.covariance_ @ model.precision_
+        assert np.allclose(identity, np.eye(len(identity)), atol=1e-6)
+
+
+def test_a_stale_column_may_wake_up():
+    X, _, _ = factor_rows(150, 40)
+    stale = X[:120].copy()
+    stale[1:, 0], stale[0, 0] = 0, X[:, 0].std()
+    alive, asleep = (SpikedCovariance().fit(t).score(X[120:]) for t in (X[:120], stale))
+    assert asleep > alive - 2
+
+
+def test_a_corrupt_value_is_named_unless_allowed():
+    frame = pd.DataFrame(factor_rows(80, 10)[0]).add_prefix("x")
+    frame.loc[33, "x4"] = 1e6
+    with pytest.raises(ValueError, match="column 'x4'.*row 33.*NaN"):
+        SpikedCovariance().fit(frame)
+    assert SpikedCovariance(max_outlier=None).fit(frame).covariance_[4, 4] > 1e9
+
+
+def test_late_starters_keep_their_variances_and_correlations():
+    X, truth, rng = factor_rows(200, 60)
+    ragged = X + 10
+    ragged[:150, :20] = np.nan
+    assert loss(ragged, truth) < 0.8 * loss(X[150:], truth)
+    model = SpikedCovariance(progress=False).fit(ragged)
+    ratios = np.diag(model.covariance_) / truth.diagonal()
+    assert abs(np.log(ratios[:20]).mean()) < 0.2
+    assert np.abs(model.location_ - 10).max() < 0.7
+
+
+def test_gaps_in_a_nearly_singular_table():
+    spectra = nrcov.load_tecator().data.drop_duplicates().to_numpy()[:, ::4]
+    train, test = spectra[:150], spectra[150:]
+    holed = np.where(np.random.default_rng(0).random(train.shape) < 0.1, np.nan, train)
+    full, gaps = (SpikedCovariance(progress=False).fit(t) for t in (train, holed))
+    assert gaps.score(test) > full.score(test) - 0.3 * 25
+
+
+@pytest.mark.parametrize("rows", [3, 8])
+def test_discriminant_analysis_with_a_few_rows_a_class(rows):
+    X, _, rng = factor_rows(3 * rows + 150, 100)
+    classes = np.arange(len(X)) % 3
+    X = X + rng.standard_normal((3, 100))[classes]
+    model = LinearDiscriminantAnalysis("lsqr", covariance_estimator=SpikedCovariance())
+    model.fit(X[:-150], classes[:-150])
+    assert model.score(X[-150:], classes[-150:]) > 0.85
