@@ -55,7 +55,7 @@ def shuffle_test(
         orders = block_shuffles(n, batch[1], np.random.default_rng(batch[0]))
         return (sizes(phis[orders].transpose(0, 2, 1)) / spread).max(axis=1)
 
-    observed = (sizes(phis.T[None])[0] - (1 - freedom.mean()) / 5) / spread
+    observed = (sizes(phis.T[None])[0] - (1 - freedom.mean()) / 10) / spread
     work = parallel_map(by_chance, seeds, n_jobs, progress, "shuffles")
     chance = np.concatenate(list(work))
     pvalue = (1 + (chance >= observed.max()).sum()) / (1 + len(chance))
@@ -150,7 +150,8 @@ def dependence_test(
         return shuffle_test(features, phis, new.freedom, seeds, n_jobs, progress)
 
     raw = innovations(residuals, basis, serial)
-    sizes = np.abs(raw.values) / np.sqrt(raw.freedom)[:, None]
+    w = raw.values / np.sqrt(raw.freedom)[:, None]
+    sizes = np.abs(w) - w * np.sign(w).mean(axis=0)
     sizes = sizes / sizes.mean(axis=0) - 1
     new = innovations(standardised(residuals, basis, u), basis, serial)
     phis = directions(u[new.order :])

@@ -1,0 +1,192 @@
+"""Tests, bands, networks, portfolios and pictures, on untidy input."""
+
+import subprocess
+import sys
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from sklearn.covariance import LedoitWolf
+
+import nrcov
+
+CALLS = {
+    "dependence_test": lambda X, u: nrcov.dependence_test(X, u, n_resamples=99).parts,
+    "find_links": lambda X, u: nrcov.find_links(X, u, fdr=1),
+    "changing_links": lambda X, u: nrcov.changing_links(X, u, fdr=1),
+    "correlation_band": lambda X, u: nrcov.correlation_band(X, u, "v0", "v1", 0.9, 99),
+}
+inference = pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+
+
+@pytest.fixture(autouse=True)
+def close_figures():
+    yield
+    plt.close("all")
+
+
+@inference
+def test_units_and_the_order_of_the_covariate_do_not_matter(call, draw):
+    X, u = draw(n=120)
+    before, scaled = X.copy(), (X + 3) * np.geomspace(1e-8, 1e8, 8)
+    assert_frame_equal(call(scaled, u.iloc[::-1]), call(X, u), rtol=1e-4)
+    assert X.equals(before)
+
+
+@inference
+def test_dates_are_a_covariate(call, draw):
+    X, _ = draw(n=120)
+    dated, numbered = call(X, X.index), call(X, np.arange(120))
+    assert np.allclose(dated.select_dtypes(float), numbered.select_dtypes(float))
+
+
+@inference
+def test_gaps_and_constants_are_refused_by_name(call, draw):
+    X, u = draw()
+    with pytest.raises(ValueError, match="missing values .* 'v1'"):
+        call(X.assign(v1=X["v1"].where(u < 0.8)), u)
+    with pytest.raises(ValueError, match="constant in column 'v1'"):
+        call(X.assign(v1=2.0), u)
+    with pytest.raises(ValueError, match="no variance in column 'v1'"):
+        call(X.assign(v1=3 * u), u)
+    with pytest.raises(ValueError, match="too few rows"):
+        call(X[:20], u)
+
+
+@inference
+@pytest.mark.parametrize(
+    "kind", ["two", "lone", "first", "zeros", "outlier", "rounding"]
+)
+def test_awkward_covariates_give_finite_answers(call, kind, draw):
+    X, u = draw(n=120)
+    row = np.arange(120)
+    u = {
+        "two": u > 0,
+        "lone": np.where(row == 50, 2, u > 0),
+        "first": np.where(row == 0, 2, u > 0),
+        "zeros": u.clip(lower=0.6),
+        "outlier": np.where(row == 50, 1e6, u),
+        "rounding": (u > 0) + 1e-16 * row,
+    }[kind]
+    assert np.isfinite(call(X, u).select_dtypes(float)).all(axis=None)
+
+
+def test_column_order_does_not_change_the_links(draw):
+    X, u = draw(n=120)
+    for find in (nrcov.find_links, nrcov.changing_links):
+        forward, backward = find(X, u, fdr=1), find(X.iloc[:, ::-1], u, fdr=1)
+        assert forward["first"].equals(backward["second"])
+        assert np.allclose(forward["qvalue"], backward["qvalue"])
+
+
+def test_a_copied_column_is_linked_and_does_not_change(draw):
+    X, u = draw(n=120)
+    X["copy"] = -2 * X["v3"]
+    assert nrcov.find_links(X, u).iloc[0, :2].tolist() == ["v3", "copy"]
+    assert nrcov.changing_links(X, u).empty
+
+
+def test_one_column_has_a_volatility_and_no_pairs(draw):
+    X, u = draw(n=400)
+    assert nrcov.dependence_test(X[["v0"]], u).pvalue < 0.05
+    assert (
+        nrcov.find_links(X[["v0"]]).empty and nrcov.changing_links(X[["v0"]], u).empty
+    )
+
+
+def test_one_shared_outlier_is_not_a_link():
+    X = np.random.default_rng(0).standard_normal((100, 20))
+    X[40, :2] = 30
+    assert np.corrcoef(X.T)[0, 1] > 0.85 and nrcov.find_links(X).empty
+
+
+def test_links_across_tiles_do_not_depend_on_the_workers():
+    X = np.random.default_rng(0).standard_normal((60, 2100))
+    X[:, 2099] += 3 * X[:, 5]
+    links = nrcov.find_links(X, serial=False, n_jobs=2)
+    assert links.iloc[0, :2].tolist() == [5, 2099]
+    assert links.equals(nrcov.find_links(X, serial=False, n_jobs=1))
+
+
+def test_too_many_links_are_refused(draw, monkeypatch):
+    monkeypatch.setenv("NRCOV_MAX_GIB", "1e-4")
+    with pytest.raises(MemoryError, match="Lower fdr"):
+        nrcov.find_links(draw(p=200)[0])
+
+
+def test_a_band_ignores_gaps_in_other_columns(draw):
+    X, u = draw()
+    ragged = X.assign(v1=X["v1"].where(u < 0), note="text")
+    assert nrcov.volatility_band(ragged, u, "v0").equals(
+        nrcov.volatility_band(X, u, "v0")
+    )
+    with pytest.raises(ValueError, match="no variable 'v99'"):
+        nrcov.volatility_band(X, u, "v99")
+
+
+def test_the_future_does_not_reach_the_weights(subject, draw):
+    X, u = draw()
+    other, other_u = draw(seed=1)
+    other.iloc[:50], other_u.iloc[:50] = X.iloc[:50], u.iloc[:50]
+    true, altered = (
+        nrcov.walk_forward({"m": subject.model}, *data, window=44, step=20).weights["m"]
+        for data in [(X, u), (other, other_u)]
+    )
+    assert true[: X.index[50]].equals(altered[: X.index[50]])
+    assert np.allclose(true.sum(axis=1), 1)
+
+
+def test_an_asset_joins_once_it_has_a_history(draw):
+    X, _ = draw(n=100)
+    X.iloc[:45, 2] = np.nan
+    result = nrcov.walk_forward({"m": nrcov.SpikedCovariance()}, X, window=40, step=10)
+    assert (result.weights["m"]["v2"] != 0).idxmax() == X.index[70]
+    X.iloc[95, 3] = np.nan
+    with pytest.raises(ValueError, match="'v3' are missing"):
+        nrcov.walk_forward({}, X, window=40)
+
+
+def test_a_replay_refuses_what_it_cannot_do(draw):
+    X, _ = draw()
+    with pytest.raises(ValueError, match="forward in time"):
+        nrcov.walk_forward({"m": LedoitWolf()}, X.iloc[::-1], window=30)
+    with pytest.raises(ValueError, match="NCM needs a covariate"):
+        nrcov.walk_forward({"m": nrcov.NCM()}, X, window=30)
+
+
+def test_every_estimator_can_be_drawn(subject, draw):
+    model = subject.fit(*draw()).model
+    u = 0.1 if subject.conditional else None
+    ax = nrcov.plot_heatmap(model, u)
+    shown = [label.get_text() for label in ax.get_yticklabels()]
+    matrix = model.at(u) if subject.conditional else model.matrix_
+    sd = np.sqrt(matrix.diagonal()[shown])
+    expected = matrix.block(shown).to_dense() / np.outer(sd, sd)
+    assert np.allclose(ax.images[0].get_array(), expected)
+    assert "edges" in nrcov.plot_network(model, u, partial=True).get_title()
+
+
+def test_labels_stay_text_and_dates_stay_dates(draw):
+    X, _ = draw(p=3)
+    X.columns = names = [r"$\bad{$", "_hidden", "a & b"]
+    model = nrcov.KernelCovariance().fit(X, X.index.rename(r"$\worse{$"))
+    band = nrcov.volatility_band(X, X.index, names[0], n_resamples=99)
+    axes = [
+        nrcov.plot_mean(model),
+        nrcov.plot_volatility(model),
+        nrcov.plot_correlation(model),
+        nrcov.plot_band(band),
+        nrcov.plot_heatmap(model, "2000-01-20"),
+        nrcov.plot_network(model, "2000-01-20", groups=dict(zip(names, names))),
+    ]
+    for ax in axes:
+        ax.figure.canvas.draw()
+    assert [text.get_text() for text in axes[0].get_legend().get_texts()] == names
+    assert pd.Timestamp(axes[1].lines[0].get_xdata()[0]) == X.index[0]
+
+
+def test_matplotlib_is_imported_only_to_draw():
+    code = "import sys, nrcov.analysis.plots; sys.exit('matplotlib' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
