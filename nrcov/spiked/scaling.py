@@ -39,19 +39,19 @@ def tail_weight(y: Array, f: Array) -> float:
 
 # %% ../../nbs/spiked/scaling.ipynb #b1684bb5
 def noise_variances(residuals: Array, tails: bool = True) -> tuple[Array, float]:
-    "Equation (2) without its constant, and the constant κ."
+    "Equation (2), and κ."
     n, sizes = len(residuals), np.abs(residuals)
     m1, m2 = sizes.mean(axis=0), np.einsum("ij,ij->j", sizes, sizes) / n + 1e-200
     sizes = sizes[:: -(-n // 1000)]
     others = (n * m2 * (1 + 1e-12) - sizes**2) / (n - 1)
-    y = np.minimum(sizes**2 / others, 50)
+    y = sizes**2 / others
     typical = np.median(m1**2 / m2)
     f = np.log(np.maximum(m1**2 / m2 / typical, 1 / 4))
     f_out = np.log(
         np.maximum((n * m1 - sizes) ** 2 / others / (typical * (n - 1) ** 2), 1 / 4)
     )
-    beta = tail_weight(y, f_out) if tails else 0
-    left_out = np.vdot(y, np.exp(-beta * f_out))
+    beta = tail_weight(np.minimum(y, 500), f_out) if tails else 0
+    left_out = np.vdot(np.minimum(y, 50), np.exp(-beta * f_out))
     left_in = np.minimum(sizes**2 / m2, 50).sum(axis=0) @ np.exp(-beta * f)
     return m2 * np.exp(beta * f), float(left_out / left_in)
 
