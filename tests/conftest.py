@@ -16,7 +16,7 @@ ESTIMATORS = [
     nrcov.NRPOET(),
     nrcov.SPOET(),
     nrcov.POET(),
-    # nrcov.ConditionalCovariance(),
+    nrcov.ConditionalCovariance(),
     nrcov.NCM(),
     nrcov.DCM(),
     nrcov.KernelCovariance(),
