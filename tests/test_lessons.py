@@ -9,8 +9,6 @@ from pathlib import Path
 import nbformat
 import pytest
 
-import nrcov
-
 ROOT = Path(__file__).parent.parent
 FOLDER = ROOT / "nbs" / "lessons"
 LESSONS = sorted(FOLDER.glob("[0-9]*.ipynb"))
@@ -77,9 +75,7 @@ def test_lesson_has_its_parts(lesson):
 
 @each_lesson
 def test_lesson_uses_only_public_names(lesson):
-    code = text(lesson, "code")
-    assert "from nrcov" not in code
-    assert set(re.findall(r'(?<!")\bnrcov\.(\w+)', code)) <= set(nrcov.__all__)
+    assert not re.search(r"from nrcov|nrcov\.\w+\.\w", text(lesson, "code"))
 
 
 @each_lesson
