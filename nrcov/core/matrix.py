@@ -75,17 +75,35 @@ def groups_of(keys: Any) -> list[Indices]:
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(counts)[:-1])
 
 
+def _filled_terms(matrix: "CovarianceMatrix", rows: Array) -> tuple[Array, Array]:
+    "Equation (3), for rows with few gaps."
+    P, gaps = matrix.inverse(), np.isnan(rows)
+    filled, logdets = np.nan_to_num(rows), np.zeros(len(rows))
+    pulls = filled @ P
+    for i in np.flatnonzero(gaps.any(axis=1)):
+        missing = np.flatnonzero(gaps[i])
+        block = Cholesky(P[np.ix_(missing, missing)])
+        filled[i, missing], logdets[i] = -block.solve(pulls[i, missing]), block.logdet
+    distances, densities = gaussian_terms(matrix, filled)
+    return distances, densities + (gaps.sum(axis=1) * np.log(2 * np.pi) - logdets) / 2
+
+
 def gaussian_terms(matrix: "CovarianceMatrix", rows: Array) -> tuple[Array, Array]:
     "Each row's squared distance and log-density, over the variables that it has."
-    seen = ~np.isnan(rows)
+    seen, p = ~np.isnan(rows), rows.shape[1]
     if seen.all():
         distances = matrix._factor.distances(rows.T)
-        constant = matrix.logdet() + rows.shape[1] * np.log(2 * np.pi)
-        return distances, -(distances + constant) / 2
-    terms = np.full((2, len(rows)), np.nan)
+        return distances, -(distances + matrix.logdet() + p * np.log(2 * np.pi)) / 2
+    terms, left = np.full((2, len(rows)), np.nan), seen.any(axis=1)
     packed = np.ascontiguousarray(np.packbits(seen, axis=1))
-    for alike in groups_of(packed.view(f"V{packed.shape[1]}").ravel()):
-        if len(have := np.flatnonzero(seen[alike[0]])):
+    patterns = groups_of(packed.view(f"V{packed.shape[1]}").ravel())
+    if p <= 4000 and len(patterns) > max(p / 25, len(rows) / 10, 3):
+        if (few_gaps := seen.mean(axis=1) > 1 / 2).any():
+            terms[:, few_gaps] = _filled_terms(matrix, rows[few_gaps])
+            left &= ~few_gaps
+    for alike in patterns:
+        if left[alike[0]]:
+            have = np.flatnonzero(seen[alike[0]])
             block = matrix._take(have)
             terms[:, alike] = gaussian_terms(block, rows[np.ix_(alike, have)])
     return terms[0], terms[1]
