@@ -89,7 +89,7 @@ def test_saved_runs_serve_only_the_same_study(tmp_path):
 
 
 SCRIPT = """
-import pathlib, sys
+from scipy.stats import norm
 from nrcov.analysis.peers import static_peers
 from nrcov.analysis.runner import run_study
 from nrcov.data.konishi import make_konishi
@@ -100,7 +100,8 @@ class Mine:
         self.covariance_ = helpers.estimate(X)
 
 estimators = {"mine": Mine(), "peer": static_peers()["3 factors"]}
-runs = run_study({"d": make_konishi}, estimators, 1, cache="runs")
+design = lambda random_state: make_konishi(200, 20 + int(norm.cdf(0)))
+runs = run_study({"d": design}, estimators, 1, cache="runs")
 print(*runs.fit_seconds)
 """
 

@@ -22,6 +22,7 @@ from uuid import uuid4
 
 import joblib
 import numpy as np
+from sklearn.utils import check_random_state
 
 import nrcov
 
@@ -123,6 +124,8 @@ def _parts(thing: Any) -> list[Any]:
             return _release(thing.__name__) or [thing.__name__]
         case np.ndarray() if thing.dtype != object:
             return [joblib.hash(thing)]
+        case np.random.RandomState() if thing is check_random_state(None):
+            return []  # NumPy's global generator, which SciPy's distributions all hold
         case set() | frozenset():
             return sorted(map(fingerprint, thing))
         case property():
