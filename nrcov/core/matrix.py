@@ -94,7 +94,7 @@ def gaussian_terms(matrix: "CovarianceMatrix", rows: Array) -> tuple[Array, Arra
     if seen.all():
         distances = matrix._factor.distances(rows.T)
         return distances, -(distances + matrix.logdet() + p * np.log(2 * np.pi)) / 2
-    terms, left = np.full((2, len(rows)), np.nan), seen.any(axis=1)
+    terms, left = np.full((2, len(rows)), np.nan), seen.sum(axis=1) > 0
     packed = np.ascontiguousarray(np.packbits(seen, axis=1))
     patterns = groups_of(packed.view(f"V{packed.shape[1]}").ravel())
     if p <= 4000 and len(patterns) > max(p / 25, len(rows) / 10, 3):
