@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Splines', 'place_splines', 'bends', 'Basis', 'smooth_basis']
 
-# %% ../../nbs/conditional/basis.ipynb #98c42ee2
+# %% ../../nbs/conditional/basis.ipynb #7c1b59f2
 from typing import NamedTuple
 
 import numpy as np

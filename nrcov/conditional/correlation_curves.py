@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LAGS', 'network_census', 'shrink_by_lag', 'Links', 'correlation_curves']
 
-# %% ../../nbs/conditional/correlation_curves.ipynb #2d033c97
+# %% ../../nbs/conditional/correlation_curves.ipynb #2b8b5b95
 from typing import NamedTuple
 
 import numpy as np
@@ -37,7 +37,7 @@ def network_census(p: int, j: Indices, k: Indices, sizes: Array, sure: Mask) -> 
     totals = (
         np.bincount(group(*paths.nonzero()), minlength=24)
         if paths.nnz
-        else np.zeros(24)
+        else np.zeros(24, int)
     )
     totals[:6] += np.diff(below * (below - 1) // 2, prepend=0) - totals.reshape(
         4, 6

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['screen_pairs', 'fisher_residuals', 'scoring_step']
 
-# %% ../../nbs/conditional/pair_scores.ipynb #ad88c893
+# %% ../../nbs/conditional/pair_scores.ipynb #050d5758
 import numpy as np
 from scipy.stats import chi2
 
@@ -21,7 +21,9 @@ def screen_pairs(
     (n, p), seen, functions = Z.shape, ~np.isnan(Z), functions[:, :8]
     weights = 1 / (1 + (np.arange(functions.shape[1]) / 2.5) ** 2)
     spread = weights @ weights / weights.sum()
-    level = spread * chi2.isf(min(16 / p, 1), weights.sum() / spread)
+    level = spread * chi2.isf(
+        min(16 / p, 4 / p + 12_000 / p**2, 1), weights.sum() / spread
+    )
     columns = (zeroed(Z) / np.sqrt(seen.mean(axis=0))).T.astype(np.float32)
     weighted = (functions * np.sqrt(weights / n)).T.astype(np.float32)
 
@@ -54,7 +56,7 @@ def scoring_step(
     "Equation (5) from the coefficients A, or else from constants; and standard errors."
     (n, L), columns, slowed = functions.shape, np.ascontiguousarray(Z.T), None
     raw, counts = np.zeros((len(j), L)), np.empty((len(j), 1))
-    batch = max(2**17 // n, 32)
+    batch = max(2**16 // n, 4)
     for some in (slice(i, i + batch) for i in range(0, len(j), batch)):
         x, y, hx, hy = (
             columns[j[some]],

@@ -6,7 +6,7 @@
 __all__ = ['NULL_NOISE', 'smoothness_priors', 'Census', 'class_shares', 'Family', 'fit_family', 'first_families', 'Prior',
            'learn_prior', 'posterior', 'shrink_curves', 'shared_curves', 'shrink_to_peers']
 
-# %% ../../nbs/conditional/priors.ipynb #a4e6171c
+# %% ../../nbs/conditional/priors.ipynb #87256a82
 from itertools import product
 from typing import NamedTuple
 
@@ -38,11 +38,16 @@ class Census(NamedTuple):
     "The group of each curve, and how many more in each group are known to be null."
 
     groups: Indices
-    nulls: Array
+    nulls: Array | Indices
 
 
 def class_shares(
-    fits: Array, shares: Array, census: Census, steps: int, weights: Array | float = 1
+    fits: Array,
+    shares: Array,
+    census: Census,
+    steps: int,
+    weights: Array | float = 1,
+    mirrored: int = 0,
 ) -> tuple[Array, Array]:
     "Steps of equation (4): each group's shares, and each curve's class probabilities."
     likelihood = np.exp(np.maximum(fits - fits.max(axis=1, keepdims=True), -60))
@@ -50,6 +55,12 @@ def class_shares(
     for _ in range(steps):
         totals = np.einsum("jc,jc->j", likelihood, shares[census.groups])
         counts = shares * ((members / totals) @ likelihood)
+        if mirrored:  # so many pairs of classes, at the end, have equal shares
+            plus, minus = (
+                counts[:, -2 * mirrored :: 2],
+                counts[:, 1 - 2 * mirrored :: 2],
+            )
+            plus[:] = minus[:] = (plus + minus) / 2
         counts[:, 0] += census.nulls + 3
         counts += 2 * counts.sum(axis=0) / counts.sum() + 1e-9
         shares = counts / counts.sum(axis=1, keepdims=True)
@@ -81,7 +92,7 @@ def fit_family(A: Array, chances: Array) -> Family:
     doubt = 2 * (vectors**2 @ values) / size
     centre *= 1 - doubt / np.maximum(centre**2, doubt)
     parameters = np.count_nonzero(centre) + L * real.sum()
-    cost = np.log(values).sum() + 6 * parameters / size
+    cost = np.log(values).sum() + 3 * parameters / size
     return Family(centre, (vectors / values) @ vectors.T, cost)
 
 # %% ../../nbs/conditional/priors.ipynb #efe25cfc
@@ -132,7 +143,7 @@ def learn_prior(A: Array, weights: Array, census: Census, families: int) -> Prio
             pairs = np.hsplit(sides * weights[:, None], count)
             prior = prior._replace(families=[fit_family(A, pair) for pair in pairs])
             both = np.hstack([fits, *(f.log_likelihoods(A) for f in prior.families)])
-            shares, chances = class_shares(both, shares, census, 2, weights)
+            shares, chances = class_shares(both, shares, census, 2, weights, count)
             sides = chances[:, fixed:]
     return prior._replace(shares=shares)
 
@@ -163,8 +174,10 @@ def shrink_curves(
     some, weights = telling_rows(A**2, 2000)
     sample = census._replace(groups=census.groups[some])
     prior = learn_prior(A[some], weights * len(A), sample, families)
-    chances = class_shares(prior.log_likelihoods(A), prior.shares, census, 1)[1]
-    return posterior(A, prior, chances)
+    fits, mirrored = prior.log_likelihoods(A), len(prior.families)
+    return posterior(
+        A, prior, class_shares(fits, prior.shares, census, 1, 1, mirrored)[1]
+    )
 
 # %% ../../nbs/conditional/priors.ipynb #88d5094f
 def shared_curves(sets: list[Array]) -> Array:

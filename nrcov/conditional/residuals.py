@@ -5,10 +5,11 @@
 # %% auto #0
 __all__ = ['free_rows', 'Residuals']
 
-# %% ../../nbs/conditional/residuals.ipynb #c338e705
+# %% ../../nbs/conditional/residuals.ipynb #c85ccbb7
 from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import qr
 
 from ..core.inputs import Array, Mask
 from ..core.serial import zeroed
@@ -16,11 +17,12 @@ from ..core.serial import zeroed
 # %% ../../nbs/conditional/residuals.ipynb #800f1131
 def free_rows(R: Array, design: Array) -> Array:
     "Equation (2): n - d uncorrelated rows from what d columns of a design leave of R."
-    Q, d, known = np.linalg.qr(design)[0], design.shape[1], zeroed(R)
-    E = known - Q @ (Q.T @ known)
-    U, cosines, Vt = np.linalg.svd(Q[-d:])
-    rows = E[:-d] - Q[:-d] @ ((Vt.T / (1 + cosines)) @ U.T @ E[-d:])
-    return np.where(np.isnan(R[:-d]), np.nan, rows)
+    (n, d), Q, known = design.shape, np.linalg.qr(design)[0], zeroed(R)
+    tilted = Q.T * (1 + 1e-3 * np.arange(n) / n)  # so that rounding never breaks a tie
+    given_up = np.isin(np.arange(n), qr(tilted, mode="r", pivoting=True)[1][:d])
+    E, (U, cosines, Vt) = known - Q @ (Q.T @ known), np.linalg.svd(Q[given_up])
+    E -= Q @ ((Vt.T / (1 + cosines)) @ U.T @ E[given_up])
+    return np.where(np.isnan(R), np.nan, E)[~given_up]
 
 # %% ../../nbs/conditional/residuals.ipynb #82d3d5e5
 class Residuals(NamedTuple):

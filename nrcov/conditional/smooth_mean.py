@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['shrunken_regression', 'rough_mean', 'complete', 'SmoothMean', 'fit_mean']
 
-# %% ../../nbs/conditional/smooth_mean.ipynb #ddeadd3d
+# %% ../../nbs/conditional/smooth_mean.ipynb #f766df15
 from typing import NamedTuple
 
 import numpy as np

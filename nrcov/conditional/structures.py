@@ -6,7 +6,7 @@
 __all__ = ['STRUCTURES', 'Structure', 'variance_shapes', 'moving_factors', 'only_links', 'static_fit', 'factor_count',
            'weighted_rows', 'factors_and_links', 'moving_components', 'moving_scales', 'fit_structures']
 
-# %% ../../nbs/conditional/structures.ipynb #fb17afe1
+# %% ../../nbs/conditional/structures.ipynb #612fafeb
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['variance_curves']
 
-# %% ../../nbs/conditional/variance_curves.ipynb #a5bbeaa4
+# %% ../../nbs/conditional/variance_curves.ipynb #a47f9ced
 import numpy as np
 
 from .basis import Basis
@@ -36,9 +36,17 @@ def variance_curves(
         )
         r = seen * (r - np.einsum("ij,ij->j", r, seen) / counts)
         spread = max(np.vdot(r, r) / counts.sum(), 1)
-        errors = np.sqrt(spread * inflation(r, functions) / counts[:, None])
+        pooled = spread * inflation(r, functions) / counts[:, None]
+        errors = np.sqrt(
+            np.maximum(pooled, (r**2).T @ functions**2 / (4 * counts[:, None] ** 2))
+        )
         raw = A + r.T @ functions / np.maximum(counts, 0.6 * len(E))[:, None]
-        A[:, 1:] = shrink_to_peers((raw / errors)[:, 1:]) * errors[:, 1:]
+        before, A[:, 1:] = (
+            A.copy(),
+            shrink_to_peers((raw / errors)[:, 1:]) * errors[:, 1:],
+        )
+        if step and np.square(A - before).sum(axis=1).mean() < 1e-4:
+            break
     if ordered:
         own, error = A[:, :1] - A[:, 0].mean(), np.median(errors[:, 0])
         change = shrink_curves(own / error)[0] * error - own

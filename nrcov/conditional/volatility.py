@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Rotation', 'every_third', 'find_rotation', 'smooth_series', 'Volatility', 'row_volatility']
 
-# %% ../../nbs/conditional/volatility.ipynb #04602e4b
+# %% ../../nbs/conditional/volatility.ipynb #12c78e62
 from typing import NamedTuple
 
 import numpy as np
@@ -27,9 +27,12 @@ class Rotation(NamedTuple):
 
     def forward(self, X: Array) -> Array:
         Z, (p, k) = X / self.sd, self.axes.shape
-        along = Z @ self.axes
-        parts = along if k == p else np.hstack([along, Z - along @ self.axes.T])
-        return parts / self.scales
+        parts = Z @ self.axes
+        if k < p:
+            Z -= parts @ self.axes.T
+            parts = np.hstack([parts, Z])
+        parts /= self.scales
+        return parts
 
     def back(self, parts: Array) -> Array:
         parts, (p, k) = parts * self.scales, self.axes.shape

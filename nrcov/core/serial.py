@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['whiten', 'zeroed', 'persistence', 'inflation']
 
-# %% ../../nbs/core/serial.ipynb #9c31cd46
+# %% ../../nbs/core/serial.ipynb #4c9e2b36
 from functools import partial
 
 import numpy as np
