@@ -172,7 +172,8 @@ def volatility_band(
         The covariate u.
     column : label, or position if X has no labels
     level : float
-        The chance that the band holds the whole curve, if that is smooth.
+        The chance that the band holds the whole curve, if that is smooth. When u is
+        time, rows with autocorrelation 0.8 must number 200 or so for it to be met.
     n_resamples, random_state, n_jobs, progress
         The bootstrap's size, seed, threads and progress bar.
 

@@ -47,15 +47,15 @@ def shuffle_test(
     "The p-value of the feature that moves most, and its column. `seeds`: (seed, count)."
     n, spread = len(features), features.std(axis=0) + 1e-12
 
-    def sizes(phis: Array) -> Array:  # equation (2), for a stack of d x n bases
+    def sizes(phis: Array) -> Array:  # equation (2), for d x count x n
         sums = (phis.reshape(-1, n) @ features).reshape(*phis.shape[:2], -1)
-        return np.sqrt((sums**2).mean(axis=1) * phis.shape[1] / n)
+        return np.sqrt((sums**2).sum(axis=0) / n)
 
     def by_chance(batch: tuple[int, int]) -> Array:
         orders = block_shuffles(n, batch[1], np.random.default_rng(batch[0]))
-        return (sizes(phis[orders].transpose(0, 2, 1)) / spread).max(axis=1)
+        return (sizes(phis.T.take(orders, axis=1)) / spread).max(axis=1)
 
-    observed = (sizes(phis.T[None])[0] - (1 - freedom.mean()) / 10) / spread
+    observed = (sizes(phis.T[:, None])[0] - (1 - freedom.mean()) / 10) / spread
     work = parallel_map(by_chance, seeds, n_jobs, progress, "shuffles")
     chance = np.concatenate(list(work))
     pvalue = (1 + (chance >= observed.max()).sum()) / (1 + len(chance))
@@ -64,7 +64,7 @@ def shuffle_test(
 
 def batches(total: int, size: int, rng: np.random.Generator) -> list[tuple[int, int]]:
     "Split resamples of `size` numbers each into (seed, count), whatever the workers."
-    step = max(1, 2**20 // size)
+    step = max(16, 2**20 // size)
     counts = [min(step, total - start) for start in range(0, total, step)]
     return [(int(rng.integers(2**63)), count) for count in counts]
 

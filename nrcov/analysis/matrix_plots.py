@@ -155,13 +155,15 @@ def draw_arcs(
 
 
 def name_nodes(ax: "Axes", names: pd.Index, points: Array) -> None:
-    "Write up to 100 names like spokes around the circle."
-    step = -(-len(names) // 100)
+    "Write up to 100 names like spokes around the circle, and make room for them."
+    step, size = -(-len(names) // 100), 8 if len(names) <= 30 else 6.5
+    edge = 1.12 + 0.007 * size * min(14, max(len(str(name)) for name in names))
+    ax.set(xlim=(-edge, edge), ylim=(-edge, edge), aspect="equal")
     for name, (x, y) in zip(names[::step], 1.06 * points[::step]):
         angle = np.degrees(np.arctan2(y, x)) + 180 * (x < 0)
         text = ax.text(x, y, str(name), rotation=angle, rotation_mode="anchor")
         text.set(ha="right" if x < 0 else "left", va="center", parse_math=False)
-        text.set_fontsize(9 if len(names) <= 30 else 6.5)
+        text.set_fontsize(size)
 
 # %% ../../nbs/analysis/matrix_plots.ipynb #f274ce83
 def plot_network(
@@ -195,12 +197,11 @@ def plot_network(
         if partial or u is not None:
             raise ValueError("A table is drawn as it is: leave out u and partial.")
         edges = source.head(top)
-        title = f"{len(edges):,} of {len(source):,} edges"
+        title = f"{top:,} of " * (top < len(source)) + f"{len(source):,} edges"
     else:
         edges = edge_table(source, u, top, partial)
         title = ", ".join(filter(None, [at_value(source, u), f"{len(edges):,} edges"]))
     ax = caption(axes_for(ax, (6.4, 5.4)), title=title)
-    ax.set(xlim=(-1.4, 1.4), ylim=(-1.4, 1.4), aspect="equal")
     ax.set_axis_off()
     if edges.empty:
         return ax
