@@ -76,6 +76,35 @@ def test_a_corrupt_value_is_named_unless_allowed():
     assert SpikedCovariance(max_outlier=None).fit(frame).covariance_[4, 4] > 1e9
 
 
+def test_every_slipped_price_is_refused_in_its_turn():
+    returns = nrcov.load_portfolios().data.iloc[-120:]
+    prices, (first, second) = (1 + returns).cumprod(), returns.columns[[3, 8]]
+    prices.iloc[50:, 3] *= 100
+    prices.iloc[90, 8] /= 4
+    spoilt = prices.pct_change().iloc[1:]
+    for name in first, second:
+        with pytest.raises(ValueError, match=f"corrupt in column '{name}'"):
+            SpikedCovariance().fit(spoilt)
+        spoilt = spoilt.drop(columns=name)
+    assert SpikedCovariance().fit(spoilt).n_spikes_ >= 1
+
+
+def test_honest_heavy_tails_are_accepted():
+    rng = np.random.default_rng(0)
+    genes, counts = np.exp(nrcov.load_khan().data), rng.negative_binomial(1, 0.1, (80, 50))
+    for table in genes, (genes - genes.mean()) / genes.std(), counts:
+        assert np.isfinite(SpikedCovariance().fit(table).matrix_.logdet())
+
+
+@pytest.mark.parametrize("p", [2, 3, 10])
+def test_gaps_that_another_column_decides(p):
+    X = np.random.default_rng(p).multivariate_normal([0] * p, 0.9 + np.eye(p) / 10, 4000)
+    X[X[:, 0] > -0.5, 1] = np.nan
+    model = SpikedCovariance(progress=False).fit(X)
+    assert np.allclose(model.covariance_[1, :2], [0.9, 1], atol=0.12)
+    assert abs(model.location_[1]) < 0.1
+
+
 def test_late_starters_keep_their_variances_and_correlations():
     X, truth, rng = factor_rows(200, 60)
     ragged = X + 10

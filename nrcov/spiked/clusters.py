@@ -99,10 +99,12 @@ class Correction(NamedTuple):
 
 
 def cluster_correction(y: Array, dof: int) -> Correction | None:
-    "The posterior under the best mixture, relative to the patternless posterior."
+    "The best mixture's posterior relative to the patternless one, if much sharper."
     if (mixture := learn_mixture(y, dof)) is None:
         return None
     theta, spread = posterior(mixture, y, dof)
     plain, plain_spread = posterior(patternless(y, dof), y, dof)
+    if spread.mean() > 2 / 3 * plain_spread.mean():
+        return None
     scale = likeliest_scale(theta, y) / likeliest_scale(plain, y)
     return Correction(theta - plain, scale, np.sqrt((1 + spread) / (1 + plain_spread)))

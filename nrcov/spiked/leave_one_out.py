@@ -35,7 +35,7 @@ def bandwidth(found: Spectrum) -> float:
     "The angle h."
     ratio = found.rows.shape[1] / found.dof
     return float(
-        min(1.5 * min(ratio, 1 / ratio) ** 0.5 / len(found.values) ** (1 / 3), 1)
+        min(2 * min(ratio, 1 / ratio) ** 0.5 / len(found.values) ** (1 / 3), 1)
     )
 
 

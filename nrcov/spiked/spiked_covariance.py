@@ -87,7 +87,8 @@ class SpikedCovariance(StaticEstimator):
         Whether the mean is known to be zero.
     max_outlier : float or None
         Refuse a value that is this many times as far from its column's median as is
-        usual there. `None` accepts every value.
+        usual there. In a table of decimal returns, also refuse a tenfold rise, or a lone
+        halving or doubling that the next row undoes. `None` accepts every value.
     random_state : int, Generator or None
         Used only to fill gaps.
     n_jobs : int
