@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Splines', 'place_splines', 'bends', 'Basis', 'smooth_basis']
 
-# %% ../../nbs/conditional/basis.ipynb #7c1b59f2
+# %% ../../nbs/conditional/basis.ipynb #9357817c
 from typing import NamedTuple
 
 import numpy as np

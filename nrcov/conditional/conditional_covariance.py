@@ -8,7 +8,7 @@ __all__ = ['fit_curves', 'total', 'period_length', 'refuse_empty_columns', 'Cond
 # %% ../../nbs/conditional/conditional_covariance.ipynb #2ea8d83c
 from collections.abc import Iterator
 from datetime import timedelta
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from .many_scores import piecewise_terms
 from .race import race
 from .smooth_mean import SmoothMean, fit_mean, rough_mean
 from .structures import Structure, fit_structures
+from ..core.covariate import training_pair
 from ..core.estimators import ConditionalEstimator
 from ..core.inputs import Array, Seed, Table, check_choice, check_number
 from ..core.low_rank import LowRankPlusSparse
@@ -115,7 +116,8 @@ class ConditionalCovariance(ConditionalEstimator):
     structures_ : DataFrame
         A row for each structure that was tried: "links" (sparse correlations), "factors"
         (a few factors over sparse correlations), "components" (dense, and moving along
-        its principal components) and "scales" (dense, with constant correlations). The
+        its principal components), "scales" (dense, with constant correlations) and
+        "whitened" (dense, with every entry free to move; for long tables). The
         columns give its `weight` in the estimate, the `scale` that held-out rows asked
         for, and how far it fell `behind` the best on them, in nats a value.
 
@@ -152,6 +154,15 @@ class ConditionalCovariance(ConditionalEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.progress = progress
+
+    def fit(self, X: Any, y: Any) -> Self:
+        "Fit to an n x p table `X` and the covariate `y`: n numbers or dates."
+        timed = isinstance(self.period, timedelta | np.timedelta64)
+        if timed and training_pair(X, y, gaps=True)[2].kind == "numbers":
+            raise ValueError(
+                "A Timedelta period needs a covariate of dates, not numbers."
+            )
+        return super().fit(X, y)
 
     def _estimate(self, table: Table, u: Array) -> dict[str, Any]:
         check_choice("ordered", self.ordered, [False, True])

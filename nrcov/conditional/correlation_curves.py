@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LAGS', 'network_census', 'shrink_by_lag', 'Links', 'correlation_curves']
 
-# %% ../../nbs/conditional/correlation_curves.ipynb #2b8b5b95
+# %% ../../nbs/conditional/correlation_curves.ipynb #3782d439
 from typing import NamedTuple
 
 import numpy as np

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['screen_pairs', 'fisher_residuals', 'scoring_step']
 
-# %% ../../nbs/conditional/pair_scores.ipynb #050d5758
+# %% ../../nbs/conditional/pair_scores.ipynb #bfc689e3
 import numpy as np
 from scipy.stats import chi2
 

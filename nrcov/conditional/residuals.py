@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['free_rows', 'Residuals']
 
-# %% ../../nbs/conditional/residuals.ipynb #c85ccbb7
+# %% ../../nbs/conditional/residuals.ipynb #ebb0f272
 from typing import NamedTuple
 
 import numpy as np

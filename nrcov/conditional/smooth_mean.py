@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['shrunken_regression', 'rough_mean', 'complete', 'SmoothMean', 'fit_mean']
 
-# %% ../../nbs/conditional/smooth_mean.ipynb #f766df15
+# %% ../../nbs/conditional/smooth_mean.ipynb #f36dfcdc
 from typing import NamedTuple
 
 import numpy as np

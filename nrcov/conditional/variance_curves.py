@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['variance_curves']
 
-# %% ../../nbs/conditional/variance_curves.ipynb #a47f9ced
+# %% ../../nbs/conditional/variance_curves.ipynb #b95786eb
 import numpy as np
 
 from .basis import Basis

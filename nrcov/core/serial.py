@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['whiten', 'zeroed', 'persistence', 'inflation']
 
-# %% ../../nbs/core/serial.ipynb #4c9e2b36
+# %% ../../nbs/core/serial.ipynb #fef7383c
 from functools import partial
 
 import numpy as np

@@ -1,0 +1,126 @@
+"""ConditionalCovariance on awkward input, beyond what its notebooks show."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import nrcov
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def fit(X, u, **options):
+    return nrcov.ConditionalCovariance(progress=False, **options).fit(X, u)
+
+
+def linked(rng, correlation, p=6):
+    "Unit-variance columns, of which the first two have this correlation in each row."
+    X = rng.standard_normal((len(correlation), p))
+    X[:, 1] = correlation * X[:, 0] + np.sqrt(1 - correlation**2) * X[:, 1]
+    return X
+
+
+@pytest.mark.parametrize("shape", [(10, 1), (10, 10), (12, 300)])
+def test_the_smallest_tables_give_sensible_variances(rng, shape):
+    model = fit(rng.standard_normal(shape), rng.uniform(-1, 1, shape[0]))
+    assert 0.3 < np.median(model.at(0).diagonal()) < 3
+    assert np.isfinite(model.at(1).logdet())
+
+
+def test_two_sorted_groups_get_two_matrices(rng):
+    u = np.repeat([0, 1], 200)
+    X = linked(rng, 1.4 * u - 0.7) * (1 + 2 * u)[:, None]
+    model = fit(X, u)
+    assert np.allclose(model.correlation([0, 1])[:, 0, 1], [-0.7, 0.7], atol=0.12)
+    assert np.allclose(model.covariance([0, 1])[:, 5, 5], [1, 9], rtol=0.3)
+
+
+def test_a_skewed_covariate_is_resolved_where_the_rows_are(rng):
+    t = rng.uniform(-1, 1, 600)
+    model = fit(linked(rng, 0.8 * t), np.exp(6 * t))
+    found = model.correlation(np.exp([-4.5, 0, 4.5]))[:, 0, 1]
+    assert np.allclose(found, [-0.6, 0, 0.6], atol=0.2)
+
+
+def test_a_cycle_repeats_and_closes(rng):
+    hours = rng.uniform(0, 240, 400)
+    wave = np.sin(2 * np.pi * hours / 24)
+    model = fit(linked(rng, 0.7 * wave) + wave[:, None], hours, period=24)
+    assert np.allclose(model.covariance([6, 1e-7]), model.covariance([-42, 24 - 1e-7]))
+    assert np.allclose(model.mean(6), model.mean(2406))
+    assert abs(model.correlation(6)[0, 1] - 0.7) < 0.15
+
+
+@pytest.mark.parametrize(
+    "period, message",
+    [
+        (0, "period"),
+        ("a year", "period"),
+        (1, "same point"),
+        (pd.Timedelta(days=1), "dates"),
+    ],
+)
+def test_unusable_periods_are_refused(rng, period, message):
+    with pytest.raises(ValueError, match=message):
+        fit(rng.standard_normal((30, 2)), np.arange(30), period=period)
+
+
+def test_the_path_is_definite_and_has_no_kinks():
+    sample = nrcov.make_zhang_li(3, n=80, p=20, rho=0, random_state=0)
+    model = fit(sample.X, sample.u)
+    coarse, fine = (model.covariance(np.linspace(-0.8, 0.8, k)) for k in (201, 401))
+    assert np.linalg.eigvalsh(fine).min() > 0
+    bends = [np.abs(np.diff(path, 2, axis=0)).max() for path in (coarse, fine)]
+    assert bends[1] < 0.3 * bends[0]  # a quarter if smooth, a half at a kink
+
+
+def test_scores_of_many_rows_match_one_at_a_time(rng):
+    u = rng.uniform(-1, 1, 3000)
+    X = linked(rng, 0.95 * np.sin(2 * u), p=3)
+    model = fit(X[:500], u[:500])
+    rows = zip(X[:40] - model.mean(u[:40]), u)
+    one_by_one = [model.at(v).mahalanobis(r[None])[0] for r, v in rows]
+    assert np.allclose(model.mahalanobis(X, u)[:40], one_by_one, rtol=1e-5, atol=1e-5)
+
+
+def test_copies_of_a_column_stay_invertible(rng):
+    X = rng.standard_normal((80, 5))
+    model = fit(np.column_stack([X, -2 * X[:, 0]]), rng.uniform(-1, 1, 80))
+    assert model.correlation(0)[0, 5] < -0.99
+    assert np.isfinite(model.at(0).logdet())
+
+
+def test_a_stale_column_does_not_inflate_the_others(rng):
+    X = rng.standard_normal((80, 20))
+    X[:78, 0] = 0
+    variances = fit(X, rng.uniform(-1, 1, 80)).at(0).diagonal()
+    assert 0.7 < variances[1:].mean() < 1.4
+
+
+def test_a_late_start_is_not_read_as_zero(rng):
+    X = 10 + linked(rng, np.full(300, 0.8))
+    X[:200, 1] = np.nan
+    model = fit(X, np.arange(300))
+    assert np.allclose(model.mean([50, 250])[:, 1], 10, atol=0.6)
+    assert abs(model.correlation(250)[0, 1] - 0.8) < 0.12
+    assert 0.6 < model.covariance(250)[1, 1] < 1.6
+
+
+def test_a_nearly_empty_column_is_refused_by_name(rng):
+    X = pd.DataFrame(rng.standard_normal((30, 2)), columns=["oil", "gas"])
+    X.loc[3:, "gas"] = np.nan
+    with pytest.raises(ValueError, match="fewer than 6 values in column 'gas'"):
+        fit(X, np.arange(30))
+
+
+def test_wide_tables_keep_a_moving_link_in_any_order_and_signs(rng):
+    u = rng.uniform(-1, 1, 120)
+    X = linked(rng, 0.9 * np.sin(2 * u), p=200) + rng.standard_normal((120, 1))
+    order, units = rng.permutation(200), rng.choice([-1e6, 1e-6], 200)
+    expected = fit(X, u).covariance([-0.7, 0.7])
+    found = fit(X[:, order] * units, u).covariance([-0.7, 0.7]) / np.outer(units, units)
+    assert np.allclose(found, expected[:, order][:, :, order], atol=1e-3)
+    assert expected[1, 0, 1] - expected[0, 0, 1] > 1
