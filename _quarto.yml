@@ -21,4 +21,147 @@ website:
   sidebar:
     style: floating
     collapse-level: 1
-    contents: auto
+    contents:
+      - text: Home
+        href: index.ipynb
+      - guide/choosing.ipynb
+      - section: How to
+        contents:
+          - howto/risk.ipynb
+          - howto/tumours.ipynb
+          - howto/connectivity.ipynb
+          - howto/tables.ipynb
+          - howto/other_libraries.ipynb
+      - section: The course
+        href: lessons/index.ipynb
+        contents:
+          - lessons/01_sample_covariance.ipynb
+          - lessons/02_shrinkage.ipynb
+          - lessons/03_thresholding.ipynb
+          - lessons/04_spikes.ipynb
+          - lessons/05_noise_reduction.ipynb
+          - lessons/06_factors_plus_sparse.ipynb
+          - lessons/07_kernel_smoothing.ipynb
+          - lessons/08_conditional_covariance.ipynb
+          - lessons/09_dependent_data.ipynb
+          - lessons/10_project.ipynb
+          - lessons/instructors.ipynb
+      - section: Derivations
+        contents:
+          - section: Foundations
+            contents:
+              - core/matrix.ipynb
+              - core/low_rank.ipynb
+              - core/thresholding.ipynb
+              - core/repair.ipynb
+              - core/smoothing.ipynb
+              - core/serial.ipynb
+              - core/losses.ipynb
+          - section: Noise reduction and POET
+            contents:
+              - spiked/dual.ipynb
+              - spiked/nr.ipynb
+              - spiked/counting.ipynb
+              - spiked/complement.ipynb
+              - spiked/tuning.ipynb
+              - spiked/poet.ipynb
+              - spiked/nrpoet.ipynb
+          - section: SpikedCovariance
+            contents:
+              - spiked/held_out.ipynb
+              - spiked/leave_one_out.ipynb
+              - spiked/scaling.ipynb
+              - spiked/links.ipynb
+              - spiked/clusters.ipynb
+              - spiked/assembly.ipynb
+              - spiked/gaps.ipynb
+              - spiked/suspect_columns.ipynb
+              - spiked/spiked_covariance.ipynb
+          - section: Kernel estimators of Σ(u)
+            contents:
+              - conditional/mean.ipynb
+              - conditional/subsets.ipynb
+              - conditional/kernel.ipynb
+              - conditional/factorization.ipynb
+              - conditional/bands.ipynb
+              - conditional/splitting.ipynb
+              - conditional/shrinkage.ipynb
+              - conditional/regularization.ipynb
+              - conditional/ncm.ipynb
+              - conditional/dcm.ipynb
+          - section: ConditionalCovariance
+            contents:
+              - conditional/basis.ipynb
+              - conditional/priors.ipynb
+              - conditional/volatility.ipynb
+              - conditional/residuals.ipynb
+              - conditional/smooth_mean.ipynb
+              - conditional/variance_curves.ipynb
+              - conditional/pair_scores.ipynb
+              - conditional/correlation_curves.ipynb
+              - conditional/definite_path.ipynb
+              - conditional/structures.ipynb
+              - conditional/race.ipynb
+              - conditional/many_scores.ipynb
+              - conditional/conditional_covariance.ipynb
+          - section: Tests, networks and pictures
+            contents:
+              - analysis/residuals.ipynb
+              - analysis/innovations.ipynb
+              - analysis/links.ipynb
+              - analysis/dependence.ipynb
+              - analysis/confidence.ipynb
+              - analysis/networks.ipynb
+              - analysis/portfolios.ipynb
+              - analysis/matrix_plots.ipynb
+              - analysis/plots.ipynb
+          - section: Data and designs
+            contents:
+              - data/real.ipynb
+              - data/samples.ipynb
+              - data/roots.ipynb
+              - data/zhang_li.ipynb
+              - data/zero_entries.ipynb
+              - data/konishi.ipynb
+              - data/static_designs.ipynb
+              - data/conditional_designs.ipynb
+          - section: Machinery
+            contents:
+              - core/inputs.ipynb
+              - core/covariate.ipynb
+              - core/estimators.ipynb
+              - core/resources.ipynb
+              - analysis/runner.ipynb
+              - analysis/fingerprints.ipynb
+              - analysis/peers.ipynb
+      - section: Studies
+        contents:
+          - section: The papers, checked
+            contents:
+              - studies/claims.ipynb
+              - studies/tables.ipynb
+              - studies/zero_entries.ipynb
+              - studies/conditional_theory.ipynb
+              - studies/crisis.ipynb
+              - studies/spiked_figures.ipynb
+              - studies/spiked_theory.ipynb
+          - section: nrcov, measured
+            contents:
+              - studies/spiked_comparison.ipynb
+              - studies/spiked_ablation.ipynb
+              - studies/conditional_comparison.ipynb
+              - studies/conditional_ablation.ipynb
+              - studies/calibration.ipynb
+              - studies/benchmarks.ipynb
+      - section: API reference
+        href: reference/index.qmd
+        contents:
+          - reference/spiked.qmd
+          - reference/conditional.qmd
+          - reference/core.qmd
+          - reference/analysis.qmd
+          - reference/data.qmd
+      - guide/notation.ipynb
+      - guide/departures.ipynb
+      - guide/references.ipynb
+      - guide/contributing.ipynb

@@ -1,13 +1,100 @@
 """Covariance and precision matrices when variables outnumber observations."""
 
-import re
-from importlib import import_module
-from pathlib import Path
-from typing import Any
+from importlib.metadata import version
 
+from nrcov.analysis.confidence import correlation_band, volatility_band
+from nrcov.analysis.dependence import dependence_test
+from nrcov.analysis.links import changing_links, find_links
+from nrcov.analysis.matrix_plots import plot_heatmap, plot_network
+from nrcov.analysis.networks import edge_table
+from nrcov.analysis.peers import OnCorrelations, QuadraticInverseShrinkage, static_peers
+from nrcov.analysis.plots import (
+    plot_band,
+    plot_correlation,
+    plot_cv,
+    plot_eigenvalues,
+    plot_mean,
+    plot_volatility,
+)
+from nrcov.analysis.portfolios import min_variance_weights, portfolio_risk, walk_forward
+from nrcov.analysis.runner import design_grid, run_study
+from nrcov.conditional.conditional_covariance import ConditionalCovariance
+from nrcov.conditional.dcm import DCM
+from nrcov.conditional.kernel import KernelCovariance
+from nrcov.conditional.ncm import NCM
+from nrcov.core.losses import (
+    frobenius_loss,
+    irse,
+    kl_loss,
+    sigma_norm_loss,
+    spectral_loss,
+    support_scores,
+)
+from nrcov.core.low_rank import LowRankPlusSparse
+from nrcov.core.matrix import CovarianceMatrix, DenseCovariance
+from nrcov.data.conditional_designs import make_conditional
+from nrcov.data.konishi import make_konishi
+from nrcov.data.real import load_fmri, load_khan, load_portfolios, load_tecator
+from nrcov.data.samples import ConditionalSample, StaticSample
+from nrcov.data.static_designs import make_static
+from nrcov.data.zero_entries import make_zero_entries
+from nrcov.data.zhang_li import make_zhang_li
+from nrcov.spiked.nr import NRPCA
+from nrcov.spiked.nrpoet import NRPOET
+from nrcov.spiked.poet import POET, SPOET
+from nrcov.spiked.spiked_covariance import SpikedCovariance
 
-def __getattr__(name: str) -> Any:
-    for path in sorted(Path(__file__).parent.glob("*/*.py")):
-        if re.search(rf"^(def|class) {name}\b", path.read_text("utf-8"), re.M):
-            return getattr(import_module(f"nrcov.{path.parent.name}.{path.stem}"), name)
-    raise AttributeError(name)
+__version__ = version("nrcov")
+__all__ = [  # in the order of the API reference
+    "SpikedCovariance",
+    "NRPCA",
+    "POET",
+    "SPOET",
+    "NRPOET",
+    "ConditionalCovariance",
+    "NCM",
+    "DCM",
+    "KernelCovariance",
+    "CovarianceMatrix",
+    "DenseCovariance",
+    "LowRankPlusSparse",
+    "frobenius_loss",
+    "spectral_loss",
+    "irse",
+    "support_scores",
+    "sigma_norm_loss",
+    "kl_loss",
+    "dependence_test",
+    "find_links",
+    "changing_links",
+    "volatility_band",
+    "correlation_band",
+    "edge_table",
+    "min_variance_weights",
+    "portfolio_risk",
+    "walk_forward",
+    "plot_heatmap",
+    "plot_network",
+    "plot_mean",
+    "plot_volatility",
+    "plot_correlation",
+    "plot_band",
+    "plot_eigenvalues",
+    "plot_cv",
+    "run_study",
+    "design_grid",
+    "QuadraticInverseShrinkage",
+    "OnCorrelations",
+    "static_peers",
+    "load_portfolios",
+    "load_khan",
+    "load_fmri",
+    "load_tecator",
+    "StaticSample",
+    "ConditionalSample",
+    "make_zhang_li",
+    "make_zero_entries",
+    "make_konishi",
+    "make_static",
+    "make_conditional",
+]
