@@ -141,7 +141,7 @@ def results(cell: NotebookNode) -> str:
             parts.append(f'<img src="data:image/png;base64,{data["image/png"]}">')
         elif "text/html" in data:
             parts += re.findall(r"(?s)<table.*</table>", data["text/html"])
-        else:
+        elif output.get("name") != "stderr":  # not a progress bar
             parts.append(f"<pre>{escape(data['text/plain'])}</pre>")
     return "".join(parts)
 
