@@ -91,14 +91,19 @@ def test_every_slipped_price_is_refused_in_its_turn():
 
 def test_honest_heavy_tails_are_accepted():
     rng = np.random.default_rng(0)
-    genes, counts = np.exp(nrcov.load_khan().data), rng.negative_binomial(1, 0.1, (80, 50))
+    genes, counts = (
+        np.exp(nrcov.load_khan().data),
+        rng.negative_binomial(1, 0.1, (80, 50)),
+    )
     for table in genes, (genes - genes.mean()) / genes.std(), counts:
         assert np.isfinite(SpikedCovariance().fit(table).matrix_.logdet())
 
 
 @pytest.mark.parametrize("p", [2, 3, 10])
 def test_gaps_that_another_column_decides(p):
-    X = np.random.default_rng(p).multivariate_normal([0] * p, 0.9 + np.eye(p) / 10, 4000)
+    X = np.random.default_rng(p).multivariate_normal(
+        [0] * p, 0.9 + np.eye(p) / 10, 4000
+    )
     X[X[:, 0] > -0.5, 1] = np.nan
     model = SpikedCovariance(progress=False).fit(X)
     assert np.allclose(model.covariance_[1, :2], [0.9, 1], atol=0.12)
