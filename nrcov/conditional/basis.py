@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Splines', 'place_splines', 'bends', 'Basis', 'smooth_basis']
 
-# %% ../../nbs/conditional/basis.ipynb #9357817c
+# %% ../../nbs/conditional/basis.ipynb #648b5bd5
 from typing import NamedTuple
 
 import numpy as np

@@ -96,14 +96,15 @@ class ConditionalCovariance(ConditionalEstimator):
     Parameters
     ----------
     ordered : bool
-        Whether the columns are successive measurements of one quantity (wavelengths,
-        hours, positions). Then their order and common scale are used.
+        True if the columns sample one signal along an axis, as in a spectrum or a
+        day's hourly loads. Neighbouring columns may then share scale and correlations.
     period : float, Timedelta or None
         The length of a cycle in u, such as 24 for the hour of the day. For dates, a
         number counts days.
     max_outlier : float or None
         Refuse a value that is this many times as far from its column's median as is
-        usual there. `None` accepts every value.
+        usual there. In a table of decimal returns, also refuse a tenfold rise, or a lone
+        halving or doubling that the next row undoes. `None` accepts every value.
     random_state : int, Generator or None
         Used only to fill gaps.
     n_jobs : int

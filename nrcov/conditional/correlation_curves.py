@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['LAGS', 'network_census', 'shrink_by_lag', 'Links', 'correlation_curves']
 
-# %% ../../nbs/conditional/correlation_curves.ipynb #3782d439
+# %% ../../nbs/conditional/correlation_curves.ipynb #d5f6f8b6
 from typing import NamedTuple
 
 import numpy as np
@@ -75,7 +75,7 @@ def correlation_curves(
     n_jobs: int | None = -1,
     progress: bool = True,
 ) -> Links:
-    "The links among standardized columns. `hidden` rows add `hidden @ hidden.T`."
+    "The links among standardised columns. `hidden` rows add `hidden @ hidden.T`."
     (n, p), functions = Z.shape, basis.values
     Z, hidden = (
         whiten(Z, persistence(Z)),

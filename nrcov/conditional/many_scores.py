@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['exact_terms', 'smooth_terms', 'piecewise_terms']
 
-# %% ../../nbs/conditional/many_scores.ipynb #5244f46d
+# %% ../../nbs/conditional/many_scores.ipynb #27c39c8b
 from collections.abc import Callable
 
 import numpy as np

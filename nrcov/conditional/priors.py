@@ -6,7 +6,7 @@
 __all__ = ['NULL_NOISE', 'smoothness_priors', 'Census', 'class_shares', 'Family', 'fit_family', 'first_families', 'Prior',
            'learn_prior', 'posterior', 'shrink_curves', 'shared_curves', 'shrink_to_peers']
 
-# %% ../../nbs/conditional/priors.ipynb #a0be3a25
+# %% ../../nbs/conditional/priors.ipynb #4d9503b6
 from itertools import product
 from typing import NamedTuple
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['fold_labels', 'contenders', 'testable', 'held_out_terms', 'with_draws', 'compare', 'race']
 
-# %% ../../nbs/conditional/race.ipynb #8f659ba9
+# %% ../../nbs/conditional/race.ipynb #e3b9f8d1
 import numpy as np
 import pandas as pd
 from scipy.stats import rankdata

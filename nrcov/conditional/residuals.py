@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['free_rows', 'Residuals']
 
-# %% ../../nbs/conditional/residuals.ipynb #ebb0f272
+# %% ../../nbs/conditional/residuals.ipynb #c7906dc6
 from typing import NamedTuple
 
 import numpy as np

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['shrunken_regression', 'rough_mean', 'complete', 'SmoothMean', 'fit_mean']
 
-# %% ../../nbs/conditional/smooth_mean.ipynb #f36dfcdc
+# %% ../../nbs/conditional/smooth_mean.ipynb #1c99c40e
 from typing import NamedTuple
 
 import numpy as np
@@ -42,7 +42,7 @@ def shrunken_regression(
 
 # %% ../../nbs/conditional/smooth_mean.ipynb #ebb26a0d
 def rough_mean(X: Array, functions: Array) -> Array:
-    "Each column's lightly penalized least-squares fit, on the rows that it has."
+    "Each column's lightly penalised least-squares fit, on the rows that it has."
     seen, L = ~np.isnan(X), functions.shape[1]
     if seen.all():
         return functions @ (functions.T @ X) / len(X)

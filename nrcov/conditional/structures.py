@@ -7,7 +7,7 @@ __all__ = ['STRUCTURES', 'Structure', 'variance_shapes', 'moving_factors', 'only
            'factor_count', 'weighted_rows', 'factors_and_links', 'moving_components', 'moving_scales', 'is_long',
            'moving_root', 'fit_structures']
 
-# %% ../../nbs/conditional/structures.ipynb #e7175355
+# %% ../../nbs/conditional/structures.ipynb #8f1f718e
 from collections.abc import Iterator
 from typing import NamedTuple
 

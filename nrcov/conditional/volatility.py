@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Rotation', 'every_third', 'find_rotation', 'smooth_series', 'Volatility', 'row_volatility']
 
-# %% ../../nbs/conditional/volatility.ipynb #e06d7673
+# %% ../../nbs/conditional/volatility.ipynb #6ad829a4
 from typing import NamedTuple
 
 import numpy as np

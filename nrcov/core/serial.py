@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['whiten', 'zeroed', 'persistence', 'inflation']
 
-# %% ../../nbs/core/serial.ipynb #fef7383c
+# %% ../../nbs/core/serial.ipynb #e139301a
 from functools import partial
 
 import numpy as np
