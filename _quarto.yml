@@ -25,6 +25,7 @@ website:
       - text: Home
         href: index.ipynb
       - guide/choosing.ipynb
+      - guide/notation.ipynb
       - section: How to
         contents:
           - howto/risk.ipynb
@@ -129,6 +130,7 @@ website:
             contents:
               - core/inputs.ipynb
               - core/covariate.ipynb
+              - core/replicates.ipynb
               - core/estimators.ipynb
               - core/resources.ipynb
               - analysis/runner.ipynb
@@ -161,7 +163,6 @@ website:
           - reference/core.qmd
           - reference/analysis.qmd
           - reference/data.qmd
-      - guide/notation.ipynb
       - guide/departures.ipynb
       - guide/references.ipynb
       - guide/contributing.ipynb

@@ -24,12 +24,15 @@ from nrcov.core.inputs import (
     require_variation,
 )
 
-# %% ../../nbs/core/covariate.ipynb #38d52079
+# %% ../../nbs/core/covariate.ipynb #4aa587be
 def _parse_dates(text: pd.Index, what: str) -> pd.Index:
+    zoned = bool(text.astype(str).str.contains(r":\d\d.*[+-]\d\d:?\d\d$").any())
+
     def reading(**how: Any) -> pd.Index | None:
         with warnings.catch_warnings(action="ignore"):  # pandas comments on each guess
-            dates = pd.to_datetime(text, errors="coerce", **how)
-        return dates if (dates.isna() == text.isna()).all() else None
+            dates = pd.to_datetime(text, errors="coerce", utc=zoned, **how)
+        whole = (dates.isna() == text.isna()).all() and dates.year.min() > 1
+        return dates if whole else None  # a bare month is read as year 1
 
     if (iso := reading(format="ISO8601")) is not None:
         return iso
@@ -171,4 +174,10 @@ def training_pair(
             f"The covariate {scale.name!r} is constant, so nothing can depend on it. "
             "Use SpikedCovariance for one matrix."
         )
+    if 19e6 < u.min() and u.max() < 21e6 and (u % 1 == 0).all():
+        if ((0 < u // 100 % 100) & (u // 100 % 100 <= 12) & (u % 100 <= 31)).all():
+            raise ValueError(
+                f"The covariate {scale.name!r} looks like dates written as numbers. "
+                "Convert it with pandas.to_datetime(u.astype(str))."
+            )
     return filled, u, scale

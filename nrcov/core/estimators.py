@@ -9,6 +9,7 @@ __all__ = ['Estimator', 'summary_html', 'StaticEstimator', 'to_correlation', 'Co
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from html import escape
+from inspect import signature
 from typing import Any, Self
 
 import numpy as np
@@ -17,8 +18,16 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from .covariate import CovariateScale, row_covariate, training_pair
-from .inputs import Array, Table, positions, read_table, training_table
+from nrcov.core.inputs import (
+    Array,
+    Table,
+    check_choice,
+    positions,
+    read_table,
+    training_table,
+)
 from .matrix import CovarianceMatrix, gaussian_terms, groups_of, require_dense
+from .replicates import refuse_replicates
 
 # %% ../../nbs/core/estimators.ipynb #1dff06dc
 class Estimator(BaseEstimator):
@@ -26,9 +35,18 @@ class Estimator(BaseEstimator):
 
     _min_rows = 4
     _accepts_gaps = False
+    _groups_twins = False
     columns_: pd.Index | None
     n_features_in_: int
     n_samples_: int
+
+    def _screen(self, table: Table, u: Array | None = None) -> Table:
+        for name, parameter in signature(type(self)).parameters.items():
+            if isinstance(parameter.default, bool):  # the text "False" would be true
+                check_choice(name, getattr(self, name), [True, False])
+        if not getattr(self, "as_published", False):
+            refuse_replicates(table, self._groups_twins, u)
+        return table
 
     def _store(self, table: Table, attributes: dict[str, Any]) -> Self:
         n, p = table.values.shape
@@ -104,7 +122,7 @@ class StaticEstimator(Estimator):
     def fit(self, X: Any, y: None = None) -> Self:
         "Fit to an n x p array or data frame. `y` is ignored."
         table = training_table(X, self._min_rows, self._accepts_gaps)
-        found = self._estimate(table)
+        found = self._estimate(self._screen(table))
         found["matrix_"] = found["matrix_"].with_labels(table.columns)
         return self._store(table, found)
 
@@ -163,7 +181,7 @@ class ConditionalEstimator(Estimator):
         "Fit to an n x p table `X` and the covariate `y`: n numbers or dates."
         table, u, scale = training_pair(X, y, self._min_rows, self._accepts_gaps)
         seen = {"covariate_": scale, "u_range_": (float(u.min()), float(u.max()))}
-        return self._store(table, seen | self._estimate(table, u))
+        return self._store(table, seen | self._estimate(self._screen(table, u), u))
 
     def _encode(self, u: Any) -> Array:
         check_is_fitted(self)

@@ -6,8 +6,9 @@
 __all__ = ['Array', 'Indices', 'Mask', 'Seed', 'listing', 'Table', 'require_unique', 'read_table', 'require_variation',
            'training_table', 'positions', 'check_number', 'check_choice']
 
-# %% ../../nbs/core/inputs.ipynb #134ec470
+# %% ../../nbs/core/inputs.ipynb #d153f854
 from collections.abc import Collection
+from itertools import islice
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeAlias
 
@@ -26,7 +27,15 @@ Seed: TypeAlias = int | np.random.Generator | None
 
 def listing(labels: Collection[Any]) -> str:
     "The first few labels, for a message."
-    shown = ", ".join(map(repr, pd.Index(list(labels))[:5].tolist()))
+
+    def plain(label: Any) -> Any:
+        if isinstance(label, tuple):
+            return tuple(map(plain, label))
+        if isinstance(label, pd.Timestamp):
+            return str(label).removesuffix(" 00:00:00")
+        return label.item() if isinstance(label, np.generic) else label
+
+    shown = ", ".join(repr(plain(label)) for label in islice(labels, 5))
     return shown + (f" and {len(labels) - 5} more" if len(labels) > 5 else "")
 
 
@@ -146,7 +155,20 @@ def read_table(X: Any, gaps: bool = False) -> Table:
         )
     return table._replace(filled=filled)
 
-# %% ../../nbs/core/inputs.ipynb #620d3699
+# %% ../../nbs/core/inputs.ipynb #a2e3d3c2
+def _refuse_missing_codes(table: Table, low: Array) -> None:
+    code, codes = np.nanmin(low), [-99, -99.9, -99.99, -999, -999.9, -9999, -99999]
+    if np.isclose(code, codes, rtol=1e-6).any():
+        suspects = table.values[table.values < 0.8 * code]
+        if (suspects == code).all() and (
+            len(suspects) > 1 or np.median(low) > code / 2
+        ):
+            raise ValueError(
+                f"X holds {code:g} in {table.names(low == code)}, which looks like a "
+                f"code for a missing value. Read the file with na_values={code:g}."
+            )
+
+
 def require_variation(table: Table, min_rows: int) -> Table:
     "Refuse a table that has too few rows, or a column that is empty or constant."
     n = len(table.values)
@@ -164,6 +186,7 @@ def require_variation(table: Table, min_rows: int) -> Table:
             f"X is constant in {table.names(constant)}, so there is no variance to "
             "estimate. Drop what is constant: X.loc[:, X.nunique() > 1]."
         )
+    _refuse_missing_codes(table, low)
     return table
 
 

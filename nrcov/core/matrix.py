@@ -14,6 +14,7 @@ from typing import Any, Protocol, Self
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_list_like
 from scipy.linalg import lapack, solve_triangular
 from scipy.sparse.linalg import LinearOperator
 
@@ -260,7 +261,8 @@ def checked_labels(labels: Any, p: int) -> pd.Index | None:
 def locate(labels: pd.Index | None, p: int, wanted: Any) -> Indices:
     "The positions of some of p variables, given by label if they have labels."
     known = pd.RangeIndex(p) if labels is None else labels
-    wanted = pd.Index([wanted] if np.ndim(wanted) == 0 else wanted)
+    one = not is_list_like(wanted) or (isinstance(wanted, tuple) and wanted in known)
+    wanted = pd.Index([wanted] if one else list(wanted))
     if ((found := known.get_indexer(wanted)) < 0).any():
         raise ValueError(f"There is no variable {listing(wanted[found < 0])}.")
     return found

@@ -5,8 +5,9 @@
 # %% auto #0
 __all__ = ['Item', 'Result', 'require_memory', 'one_blas_thread', 'parallel_map']
 
-# %% ../../nbs/core/resources.ipynb #51d3068e
+# %% ../../nbs/core/resources.ipynb #97656912
 import os
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
@@ -55,10 +56,15 @@ def one_blas_thread() -> Iterator[None]:
         with _lock:
             _limits.pop()()
 
-# %% ../../nbs/core/resources.ipynb #2f1c109a
-def _on_one_thread(function: Callable[[Item], Result], item: Item) -> Result:
-    with one_blas_thread():
-        return function(item)
+# %% ../../nbs/core/resources.ipynb #2640cd52
+def _attempt(function: Callable[[Item], Result], item: Item) -> Result | Exception:
+    try:
+        with one_blas_thread():
+            return function(item)
+    except (
+        Exception
+    ) as error:  # joblib would abandon the threads that are still at work
+        return error
 
 
 def parallel_map(
@@ -73,9 +79,17 @@ def parallel_map(
     if len(items) == 1:  # not worth starting workers for
         yield function(items[0])
         return
-    with one_blas_thread():
-        workers = Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator")
-        results = workers(delayed(_on_one_thread)(function, item) for item in items)
-        yield from tqdm(
-            results, label, len(items), leave=False, delay=2, disable=not progress
-        )
+    wanted = True
+    tasks = (delayed(_attempt)(function, item) for item in items if wanted)
+    bar = tqdm(None, label, len(items), leave=False, delay=2, disable=not progress)
+    with one_blas_thread(), bar:
+        results = Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator")(tasks)
+        try:
+            for result in results:
+                if isinstance(result, Exception):
+                    raise result
+                bar.update()
+                yield result
+        finally:
+            wanted = False
+            deque(results, maxlen=0)  # wait for the tasks already begun

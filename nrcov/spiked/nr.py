@@ -102,7 +102,7 @@ class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def fit(self, X: Any, y: None = None) -> Self:
         "Fit to an n x p array or data frame. `y` is ignored."
-        table = training_table(X, self._min_rows)
+        table = self._screen(training_table(X, self._min_rows))
         wanted, published = self.n_components, self.as_published
         with threads_for(table.values):
             found = spectrum(table.values, self.assume_centered)

@@ -123,7 +123,7 @@ class SpikedCovariance(StaticEstimator):
     """
 
     _min_rows = 3
-    _accepts_gaps = True
+    _accepts_gaps = _groups_twins = True
     n_spikes_: int
     n_links_: int
     loadings_: Array
