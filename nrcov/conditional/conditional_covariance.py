@@ -21,8 +21,8 @@ from .smooth_mean import SmoothMean, fit_mean, rough_mean
 from .structures import Structure, fit_structures
 from ..core.covariate import training_pair
 from ..core.estimators import ConditionalEstimator
-from ..core.inputs import Array, Seed, Table, check_choice, check_number
-from ..core.low_rank import LowRankPlusSparse
+from ..core.inputs import Array, Seed, Table, check_number
+from ..core.low_rank import LowRankPlusSparse, rounding_margin
 from ..core.matrix import CovarianceMatrix
 from ..spiked.dual import threads_for
 from nrcov.spiked.suspect_columns import (
@@ -49,7 +49,7 @@ def fit_curves(
 def total(parts: list[LowRankPlusSparse], margin: Array) -> LowRankPlusSparse:
     "The sum of some matrices and a diagonal `margin`, safe from rounding."
     B = np.hstack([part.loadings for part in parts])
-    rounding = 16 * len(B) * np.finfo(float).eps * np.einsum("jk,jk->j", B, B)
+    rounding = rounding_margin(np.einsum("jk,jk->j", B, B))
     diagonal = LowRankPlusSparse(B, margin + rounding).sparse
     return LowRankPlusSparse(B, sum((part.sparse for part in parts), diagonal))
 
@@ -166,11 +166,8 @@ class ConditionalCovariance(ConditionalEstimator):
         return super().fit(X, y)
 
     def _estimate(self, table: Table, u: Array) -> dict[str, Any]:
-        check_choice("ordered", self.ordered, [False, True])
         splines = place_splines(u, period_length(self.period, u))
-        if self.max_outlier is not None:
-            check_number("max_outlier", self.max_outlier, low=1)
-            refuse_corrupt(table, self.max_outlier)
+        refuse_corrupt(table, self.max_outlier)
         options = Options(self.ordered, self.random_state, self.n_jobs, self.progress)
         with threads_for(table.values):
             refuse_empty_columns(table, u, splines)
@@ -192,13 +189,9 @@ class ConditionalCovariance(ConditionalEstimator):
         for weights in self.mean_curve_.splines.weights(u).toarray():
             yield total([part.at(weights) for part in self.parts_], self.margin_)
 
-    def _residual_terms(self, residuals: Array, u: Array) -> tuple[Array, Array]:
-        def at(v: float) -> CovarianceMatrix:
-            return next(self._matrices(np.array([v])))
-
+    def _residual_terms(self, residuals: Array, u: Array) -> Array:
         edges = self.mean_curve_.splines.edges
-        distances, densities = piecewise_terms(at, residuals, u, edges)
-        return distances, densities
+        return piecewise_terms(self._matrices, residuals, u, edges)
 
     def _findings(self) -> dict[str, Any]:
         weights = self.structures_.weight

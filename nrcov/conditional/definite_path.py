@@ -19,7 +19,7 @@ from .basis import Basis
 from .correlation_curves import Links, correlation_curves
 from .variance_curves import variance_curves
 from ..core.inputs import Array, Indices, Seed
-from ..core.low_rank import SparseCholesky
+from ..core.low_rank import SparseCholesky, envelope_widths
 from ..core.repair import make_definite
 from ..core.thresholding import symmetric_sparse
 
@@ -97,8 +97,7 @@ def affordable(p: int, links: Links) -> Links:
     while True:
         j, k = links.first[ranked], links.second[ranked]
         graph = symmetric_sparse(np.ones(p), j, k, np.ones(len(j)))
-        place = np.argsort(reverse_cuthill_mckee(graph, True))
-        widths = place - np.minimum.reduceat(place[graph.indices], graph.indptr[:-1])
+        widths = envelope_widths(graph)
         if widths @ widths <= 5e7 + 64**2 * p:
             return Links._make(field[ranked] for field in links)
         ranked = ranked[: int(0.7 * len(ranked))]

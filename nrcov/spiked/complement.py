@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..core.inputs import Array
-from ..core.low_rank import LowRankPlusSparse
+from ..core.low_rank import LowRankPlusSparse, rounding_margin
 from ..core.repair import make_definite
 from nrcov.core.thresholding import (
     Pairs,
@@ -71,7 +71,7 @@ def assemble(
     kept = shrink_entries(pairs.covariances, level * pairs.spreads, rule)
     if not repair:
         return LowRankPlusSparse(B, symmetric_sparse(variances, *pairs[:2], kept))
-    sliver = 16 * len(B) * np.finfo(float).eps * np.einsum("jk,jk->j", B, B)
+    sliver = rounding_margin(np.einsum("jk,jk->j", B, B))
     variances = np.where(variances + sliver, variances + sliver, 1)
     evidence = W[: max(len(W) - B.shape[1], 2)] * np.sqrt(split.optimism)
     sparse = make_definite(

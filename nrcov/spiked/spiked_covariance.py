@@ -14,7 +14,8 @@ import pandas as pd
 from scipy import sparse as sp
 
 from ..core.estimators import StaticEstimator
-from ..core.inputs import Array, Seed, Table, check_number
+from ..core.inputs import Array, Seed, Table
+from ..core.low_rank import rounding_margin
 from .assembly import SpikedFit, fit_complete
 from .dual import threads_for
 from .gaps import fit_with_gaps
@@ -29,7 +30,7 @@ def finished(fit: SpikedFit) -> SpikedFit:
     "The fit with its margin for rounding, and its signs set."
     variances = fit.matrix().diagonal()
     signs = np.copysign(1, variances**-0.5 @ fit.loadings)
-    rounding = sp.diags_array(16 * len(variances) * np.finfo(float).eps * variances)
+    rounding = sp.diags_array(rounding_margin(variances))
     return fit._replace(loadings=fit.loadings * signs, sparse=fit.sparse + rounding)
 
 
@@ -145,9 +146,7 @@ class SpikedCovariance(StaticEstimator):
         self.progress = progress
 
     def _estimate(self, table: Table) -> dict[str, Any]:
-        if self.max_outlier is not None:
-            check_number("max_outlier", self.max_outlier, low=1)
-            refuse_corrupt(table, self.max_outlier)
+        refuse_corrupt(table, self.max_outlier)
         options = self.assume_centered, self.random_state, self.n_jobs, self.progress
         return describe_fit(fit_spiked(table.values, *options), table.columns)
 

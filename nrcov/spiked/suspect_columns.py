@@ -5,10 +5,10 @@
 # %% auto #0
 __all__ = ['sorted_distances', 'dormant_variances', 'wildness', 'return_columns', 'slips', 'refuse_corrupt']
 
-# %% ../../nbs/spiked/suspect_columns.ipynb #8fa4af4c
+# %% ../../nbs/spiked/suspect_columns.ipynb #d1522148
 import numpy as np
 
-from ..core.inputs import Array, Mask, Table
+from ..core.inputs import Array, Mask, Table, check_number
 
 # %% ../../nbs/spiked/suspect_columns.ipynb #8f9b373d
 def sorted_distances(X: Array) -> Array:
@@ -60,9 +60,12 @@ def slips(returns: Array) -> Mask:
         found[i, j] |= legs[i, j] > 10 * np.nanmedian(sizes[i : i + 2], axis=1).max()
     return found
 
-# %% ../../nbs/spiked/suspect_columns.ipynb #794ee777
-def refuse_corrupt(table: Table, limit: float = 1000) -> None:
+# %% ../../nbs/spiked/suspect_columns.ipynb #067e0ef5
+def refuse_corrupt(table: Table, limit: float | None = 1000) -> None:
     "Raise `ValueError` if a column has a slip, or its wildness is above `limit`."
+    if limit is None:
+        return
+    check_number("max_outlier", limit, low=1)
     X = table.values
     ratios = wildness(sorted_distances(X))
     slipped, returns = np.zeros(X.shape, bool), return_columns(X)
