@@ -190,3 +190,71 @@ def test_labels_stay_text_and_dates_stay_dates(draw):
 def test_matplotlib_is_imported_only_to_draw():
     code = "import sys, nrcov.analysis.plots; sys.exit('matplotlib' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+@inference
+def test_rare_events_and_prices_are_refused_by_name(call, draw):
+    X, u = draw(n=400)
+    with pytest.raises(ValueError, match="all but a few rows .* 'v1'"):
+        call(X.assign(v1=1.0 * (np.arange(400) % 50 == 0)), u)
+    with pytest.raises(ValueError, match="like a price .* 'v0', 'v1'"):
+        call((X + 1).cumsum(), u)
+
+
+def test_shared_stretches_of_zeros_are_not_links():
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(30):
+        u = rng.random(200)
+        X = rng.standard_normal((200, 12)) * (u > 0.5)[:, None]
+        alarms += len(nrcov.find_links(X, u)) > 0
+        alarms += len(nrcov.changing_links(X, u)) > 0
+    assert alarms <= 12  # of 60 calls
+
+
+def test_sparse_columns_do_not_seem_to_depend_on_the_covariate():
+    rng, alarms = np.random.default_rng(0), 0
+    for _ in range(40):
+        events = rng.permuted(np.tile(np.arange(200) < 16, (12, 1)), axis=1).T
+        X, u = events * rng.exponential(size=(200, 12)), rng.random(200)
+        alarms += nrcov.dependence_test(X, u, n_resamples=199).pvalue <= 0.05
+    assert alarms <= 3
+
+
+def test_replicates_are_refused():
+    rng = np.random.default_rng(0)
+    X = np.tile(rng.standard_normal((40, 200)), (2, 1))
+    with pytest.raises(ValueError, match="near copies"):
+        nrcov.find_links(X + 0.1 * rng.standard_normal(X.shape))
+
+
+def test_a_constant_asset_sits_a_window_out():
+    X = np.random.default_rng(0).standard_normal((400, 6))
+    X[:130, 0] = 0
+    result = nrcov.walk_forward(nrcov.SpikedCovariance(), X, step=100)
+    assert (result.weights["SpikedCovariance"][0] != 0).idxmax() == 220
+
+
+def test_portfolio_errors_name_their_cause(draw):
+    X, _ = draw(n=200)
+    with pytest.raises(ValueError, match="look like prices.*pct_change"):
+        nrcov.walk_forward(LedoitWolf(), 100 + X.cumsum())
+    with pytest.raises(ValueError, match="'bad' failed on rows 0 to 119"):
+        nrcov.walk_forward({"bad": LedoitWolf(block_size=-1)}, X.to_numpy())
+    with pytest.raises(ValueError, match="fit an estimator first"):
+        nrcov.min_variance_weights(X)
+    for weights in ([1, 2], np.full(8, np.nan), {"v0": 1}):
+        with pytest.raises(ValueError, match="weights"):
+            nrcov.portfolio_risk(X.cov(), weights)
+
+
+def test_odd_labels_can_be_drawn(draw):
+    X, u = draw(p=6)
+    X.columns = ["a", 1, 2.5, ("t", np.int64(1)), None, "z" * 200]
+    ax = nrcov.plot_network(nrcov.DenseCovariance(np.cov(X.T), X.columns))
+    assert {"a", "1", "2.5", "('t', 1)"} < {text.get_text() for text in ax.texts}
+    ax = nrcov.plot_band(nrcov.volatility_band(X, u, "z" * 200, n_resamples=99))
+    ax.figure.canvas.draw()
+    assert ax.get_position().width > 0.7
+    X.columns = pd.MultiIndex.from_product([["t"], range(6)])
+    band = nrcov.volatility_band(X, u, X.columns[2], n_resamples=99)
+    assert band.columns.name == "volatility of ('t', 2)"

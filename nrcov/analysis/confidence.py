@@ -15,6 +15,7 @@ from scipy.signal import lfilter
 
 from .dependence import batches
 from .innovations import autoregression, lag_order, lags
+from .links import label_text
 from nrcov.analysis.residuals import (
     centred,
     freedom,
@@ -192,7 +193,9 @@ def volatility_band(
     """
     how = np.random.default_rng(random_state), n_jobs, progress
     band, unit = column_band(X, y, [column], level, n_resamples, *how)
-    return (unit * np.exp(band)).rename_axis(columns=f"volatility of {column}")
+    return (unit * np.exp(band)).rename_axis(
+        columns=f"volatility of {label_text(column)}"
+    )
 
 # %% ../../nbs/analysis/confidence.ipynb #2ee09a58
 def correlation_band(
@@ -230,4 +233,5 @@ def correlation_band(
         raise ValueError(f"A correlation needs two variables, but both are {first!r}.")
     how = np.random.default_rng(random_state), n_jobs, progress
     band, _ = column_band(X, y, [first, second], level, n_resamples, *how)
-    return np.tanh(band).rename_axis(columns=f"correlation of {first} and {second}")
+    name = f"correlation of {label_text(first)} and {label_text(second)}"
+    return np.tanh(band).rename_axis(columns=name)

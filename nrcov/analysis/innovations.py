@@ -18,6 +18,7 @@ from nrcov.analysis.residuals import (
     orthonormal,
     remove,
     shape_splines,
+    ties,
 )
 from ..core.inputs import Array
 
@@ -64,11 +65,13 @@ def innovations(z: Array, basis: Array, serial: bool = True) -> Innovations:
     _, new = autoregression(remove(design, np.ascontiguousarray(lags(z, order))))
     return Innovations(new / np.sqrt((new**2).mean(axis=0)), freedom(design), order)
 
-# %% ../../nbs/analysis/innovations.ipynb #bf629055
-def standardised(residuals: Array, basis: Array, u: Array | None) -> Array:
-    "The residuals over their volatility curves."
+# %% ../../nbs/analysis/innovations.ipynb #03582c59
+def standardised(residuals: Array, basis: Array, u: Array | None, x: Array) -> Array:
+    "The residuals of the data `x`, over their volatility curves."
     if u is None:
         return residuals
-    shapes = shape_splines(u)
-    theta = log_variance(residuals**2 / freedom(basis)[:, None], shapes)
+    shapes, squares = shape_splines(u), residuals**2 / freedom(basis)[:, None]
+    tied = ties(x)
+    share = np.where(tied >= max(5, len(x) / 20), tied / len(x), 0)
+    theta = log_variance(squares + share / 2 * squares.mean(axis=0), shapes)
     return residuals * np.exp(-(shapes @ theta) / 2)

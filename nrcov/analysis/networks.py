@@ -39,6 +39,11 @@ def matrix_of(source: Any, u: Any = None) -> CovarianceMatrix:
         source = estimate_of(source, u)
     if isinstance(source, CovarianceMatrix):
         return source
+    if len(shape := np.shape(source)) == 2 and shape[0] != shape[1]:
+        raise ValueError(
+            f"A covariance matrix is square, but this has shape {shape}. If it is data, "
+            "fit an estimator first, and pass that: SpikedCovariance().fit(X)."
+        )
     matrix = DenseCovariance(source, labels)
     sd = volatilities(matrix)
     if not (np.abs(matrix.entries - matrix.entries.T) <= 1e-5 * np.outer(sd, sd)).all():

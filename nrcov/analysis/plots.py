@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
+from .links import label_text
 from nrcov.analysis.matrix_plots import (
     add_legend,
     axes_for,
@@ -52,9 +53,11 @@ def widest(curves: Array) -> Indices:
 def draw_curves(
     ax: "Axes | None", u: pd.Index, curves: Array, names: list[Any], y: str, title: str
 ) -> "Axes":
-    "One labelled line for each column of `curves`."
-    ax = axes_for(ax)
-    add_legend(ax, list(zip(ax.plot(u, curves), names)))
+    "One labelled line for each column of `curves`, with room above for the legend."
+    ax, ncols = axes_for(ax), 1 + (len(names) > 3)
+    lines, room = ax.plot(u, curves), 0.14 * np.ceil(len(names) / ncols)
+    ax.update_datalim([(0, curves.max() + room * np.ptp(curves))], updatex=False)
+    add_legend(ax, list(zip(lines, names)), loc="upper center", ncols=ncols)
     return caption(ax, u.name, y, title)
 
 # %% ../../nbs/analysis/plots.ipynb #adfebc9a
@@ -148,7 +151,10 @@ def plot_correlation(
         [to_correlation(m.block(shown).to_dense())[j, k] for m in matrices]
     )
     which = widest(curves) if pairs is None else np.arange(len(j))
-    names = [f"{shown[a]}, {shown[b]}" for a, b in zip(j[which], k[which])]
+    names = [
+        f"{label_text(shown[a])}, {label_text(shown[b])}"
+        for a, b in zip(j[which], k[which])
+    ]
     title = "the 6 pairs that change most" * (len(which) < len(j))
     return draw_curves(ax, values, curves[:, which], names, "correlation", title)
 
