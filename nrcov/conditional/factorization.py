@@ -51,11 +51,11 @@ def _product_gram(bins: Bins, Z: Array) -> Array:
 
 def frobenius_cv(bins: Bins, Z: Array) -> Loss:
     "Equation (4), computed as equation (5)."
-    G, share = _product_gram(bins, Z), bins.counts / Z.size
+    G, root_share = _product_gram(bins, Z), np.sqrt(bins.counts / Z.size)
 
     def loss(held_out: Array) -> float:
-        A = held_out.copy()
-        np.fill_diagonal(A, -1)
-        return float(share @ np.einsum("il,il->i", A @ G, A))
+        A = held_out * root_share[:, None]
+        np.fill_diagonal(A, -root_share)
+        return float(np.vdot(A.T @ A, G))
 
     return loss

@@ -57,7 +57,7 @@ class NCM(ThresholdedEstimator):
         natural order, such as wavelengths or positions.
     max_pairs : int, "auto" or None
         The most pairs of variables on which to choose the threshold; None uses all.
-        "auto" uses all too, except as published, where it samples max(6p, 1000).
+        "auto" uses all too, except as published, where it samples max(3p, 500).
     random_state : int, Generator or None
         Draws the published splits. The default mode is not random.
     n_jobs, progress

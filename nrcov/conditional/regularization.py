@@ -151,7 +151,7 @@ class ThresholdedEstimator(KernelEstimator):
         "The attributes that these steps add; `h` sets the spacing of the knots."
         (n, p), pairs = moments.rows.shape, self.max_pairs
         if pairs == "auto":
-            pairs = max(6 * p, 1000) if self.as_published else None
+            pairs = max(3 * p, 500) if self.as_published else None
         if self.as_published:
             residuals = centred.residuals if self.shrink else None
             tests = random_splits(n, self.random_state)

@@ -17,8 +17,10 @@ def entry_noise(E: Array, w: Array, S: Array, kept: Mask) -> float:
     if np.count_nonzero(kept) < 12 * len(S):  # few entries: visit them
         j, k = np.divmod(np.flatnonzero(kept), len(S))
         j, k, columns = j[j <= k], k[j <= k], E.T.copy()
-        deviations = columns[j] * columns[k] - S[j, k, None]
-        return float((2 - (j == k)) @ (deviations**2 @ w**2)) / len(S)
+        terms = columns.take(j, axis=0)
+        terms *= columns.take(k, axis=0)
+        terms -= S[j, k, None]
+        return float((2 - (j == k)) @ (np.square(terms, out=terms) @ w**2)) / len(S)
     fourth, second = weighted_gram(E**2, w**2)[kept], weighted_gram(E, w**2)[kept]
     s = S[kept]
     return max(float(fourth.sum() - 2 * s @ second + s @ s * (w @ w)), 0) / len(S)
