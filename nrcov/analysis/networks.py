@@ -82,11 +82,10 @@ def piece_edges(piece: Array, row: int, col: int, top: int) -> Array:
 # %% ../../nbs/analysis/networks.ipynb #03ccaf10
 def correlation_edges(matrix: CovarianceMatrix, top: int, *how: Any) -> Iterable[Array]:
     "The strongest correlations of each tile."
-    sd, plain = volatilities(matrix), matrix.with_labels(None)
+    sd = volatilities(matrix)
 
     def visit(a: slice, b: slice) -> Array:
-        block = plain.block(np.r_[a] if a == b else np.r_[a, b]).to_dense()
-        tile = block[: a.stop - a.start, b.start - b.stop :] / np.outer(sd[a], sd[b])
+        tile = matrix._tile(a, b) / np.outer(sd[a], sd[b])
         return piece_edges(tile, a.start, b.start, top)
 
     return scan_tiles(visit, len(sd), *how)

@@ -155,6 +155,9 @@ class LowRankPlusSparse(CovarianceMatrix):
     def _take(self, which: Indices) -> CovarianceMatrix:
         return LowRankPlusSparse(self.loadings[which], self.sparse[which][:, which])
 
+    def _tile(self, a: slice, b: slice) -> Array:
+        return self.loadings[a] @ self.loadings[b].T + self.sparse[a, b].toarray()
+
     def _factorize(self) -> Factorization:
         p, k = self.loadings.shape
         if p <= 200 or 2 * k > p or 10 * self.sparse.nnz > p**2:

@@ -149,6 +149,10 @@ class CovarianceMatrix(ABC):
     @abstractmethod
     def _take(self, which: Indices) -> "CovarianceMatrix": ...
 
+    def _tile(self, a: slice, b: slice) -> Array:  # on or above the diagonal
+        both = self._take(np.union1d(np.r_[a], np.r_[b])).to_dense()
+        return both[: a.stop - a.start, b.start - b.stop :]
+
     def _factorize(self) -> Factorization:
         return Cholesky(self.to_dense(), self.labels)
 

@@ -21,7 +21,7 @@ from .links import clear_spikes
 # %% ../../nbs/spiked/gaps.ipynb #33958c14
 def conditional_means(matrix: LowRankPlusSparse, rows: Array, gaps: Mask) -> Array:
     "Equation (1) in each gap of some centred rows, and zero elsewhere."
-    noise, gaps = matrix.sparse.diagonal()[:, None], gaps.T
+    noise, gaps = matrix.sparse.diagonal()[:, None], gaps.T.copy()
     residual = -matrix.solve(np.where(gaps, 0, rows.T)) * gaps
     means, direction = np.zeros(gaps.shape), noise * residual
     size = np.einsum("ji,ji->i", residual, direction)
@@ -114,7 +114,8 @@ def stochastic_em(
     location, matrix = first_guess(Z, gaps, assume_centered)
     kept: list[SpikedFit] = []
     shares, seeds = gaps.mean(axis=0), rng.integers(2**32, size=19)
-    least = 4 / (1 - np.quantile(shares, 0.9)) ** 2
+    effort = min(4 * shares.max(), 1)
+    least = 4 * effort / (1 - np.quantile(shares, 0.9)) ** 2
     with tqdm(desc="fillings", delay=2, leave=False, disable=not progress) as bar:
         for turn in range(38):
             before, twin = matrix.logdet(), np.random.default_rng(seeds[turn // 2])
@@ -126,7 +127,7 @@ def stochastic_em(
             settled = turn >= least and turn % 2 == 0 and matrix.logdet() >= before
             if kept or settled or turn >= 30:
                 kept.append(latest)
-            if len(kept) == 8:
+            if len(kept) == 2 * np.ceil(4 * effort):
                 break
             bar.update()
     return average(kept)
