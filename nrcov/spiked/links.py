@@ -122,9 +122,11 @@ def link_whitening(W: Array, links: Links, dof: int) -> Whitening:
         s, columns = members.shape[1], W.T[members]
         Psi, alpha = blend(blocks_of(precision, members), columns @ columns.mT, dof)
         values, Q = np.linalg.eigh(Psi)
-        roots = [(Q * values[:, None] ** power @ Q.mT).ravel() for power in (0.5, -0.5)]
-        pieces.append((*roots, *block_positions(members)))
-        optimism[members] = (s - 1) * (2 + alpha[:, None] * (s - 2)) / (dof * s)
+        root, inverse = (Q * values[:, None] ** power @ Q.mT for power in (0.5, -0.5))
+        pieces.append((root.ravel(), inverse.ravel(), *block_positions(members)))
+        hidden = (s - 1) * (2 + alpha[:, None] * (s - 2)) / (dof * s)
+        whitened = np.square(inverse @ columns).sum(axis=2)
+        optimism[members] = np.maximum(hidden, 1 / np.maximum(whitened, 1 / s) - 1)
     root, inverse, j, k = map(np.concatenate, zip(*pieces))
     return Whitening(
         sp.csr_array((root, (j, k))), sp.csr_array((inverse, (j, k))), optimism

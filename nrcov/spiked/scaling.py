@@ -19,10 +19,13 @@ def left_out_residuals(shrunk: Shrunk) -> Array:
     found, V, d, rest, unseen = shrunk
     noise_share, H, squares = (rest if unseen else d[-1]) / d, leverages(found), V**2
     row_part = H @ noise_share + np.maximum(1 - H.sum(axis=1), 0)
-    column_part = squares @ noise_share + unseen * np.maximum(
-        1 - squares.sum(axis=1), 0
-    )
+    column_part, inside = squares @ noise_share, np.minimum(squares.sum(axis=1), 1)
     residuals = found.scores(len(d)) * noise_share / row_part[:, None] @ V.T
+    if unseen:
+        column_part += 1 - inside
+    elif len(d) < len(V):
+        least = column_lengths(residuals) / column_lengths(found.rows) / 3
+        column_part = np.maximum(column_part / np.sqrt(inside), least)
     return np.divide(residuals, column_part, out=residuals)
 
 # %% ../../nbs/spiked/scaling.ipynb #91ebaee3
@@ -53,7 +56,7 @@ def noise_variances(residuals: Array, tails: bool = True) -> tuple[Array, float]
     beta = tail_weight(np.minimum(y, 500), f_out) if tails else 0
     left_out = np.vdot(np.minimum(y, 50), np.exp(-beta * f_out))
     left_in = np.minimum(sizes**2 / m2, 50).sum(axis=0) @ np.exp(-beta * f)
-    return m2 * np.exp(beta * f), float(left_out / left_in)
+    return m2 * np.exp(beta * f), max(float(left_out / left_in), 1)
 
 # %% ../../nbs/spiked/scaling.ipynb #b02ae30b
 def rough_scales(shrunk: Shrunk) -> Array:
