@@ -129,8 +129,12 @@ website:
           - section: Machinery
             contents:
               - core/inputs.ipynb
+              - core/misreading.ipynb
+              - core/dates.ipynb
               - core/covariate.ipynb
               - core/replicates.ipynb
+              - core/corrupt.ipynb
+              - core/stale.ipynb
               - core/estimators.ipynb
               - core/resources.ipynb
               - analysis/runner.ipynb

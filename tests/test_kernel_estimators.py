@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.base import clone
 
 import nrcov
 from nrcov.conditional import mean
@@ -50,7 +51,8 @@ def awkward(name):
 def test_every_default_estimate_can_be_inverted(model, name):
     X, u = awkward(name)
     at = np.linspace(u.min(), u.max(), 9)
-    product = model.fit(X, u).covariance(at) @ model.precision(at)
+    model = clone(model).set_params(max_outlier=None).fit(X, u)
+    product = model.covariance(at) @ model.precision(at)
     assert np.allclose(product, np.eye(X.shape[1]), atol=1e-4)
 
 

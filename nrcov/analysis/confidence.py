@@ -127,7 +127,13 @@ def bootstrap_band(
 
 # %% ../../nbs/analysis/confidence.ipynb #e2206519
 def column_band(
-    X: Any, y: Any, wanted: list[Any], level: float, n_resamples: int, *how: Any
+    X: Any,
+    y: Any,
+    wanted: list[Any],
+    level: float,
+    n_resamples: int,
+    max_outlier: float | None,
+    *how: Any,
 ) -> tuple[pd.DataFrame, float]:
     "The band of one or two columns on the scale of (3), and the first one's unit."
     check_number("level", level, 0.5, 0.999)
@@ -137,12 +143,13 @@ def column_band(
     else:
         X, y = pd.DataFrame(read_table(X, gaps=True).values), getattr(y, "array", y)
     chosen = X.iloc[:, locate(X.columns, X.shape[1], wanted)]
+    chosen = chosen.mask(chosen.isna().any(axis=1), axis=0)  # empty rows are skipped
     table, u, scale = training_pair(chosen, y, 40, gaps=True)
     unit, grid = unit_interval(u, u), np.unique(u)
     if len(grid) > 50:
         low, high = np.quantile(u, [0.025, 0.975])
         grid = np.linspace(float(low), float(high), 101)
-    e, basis = centred(table, unit)
+    e, basis = centred(table, unit, max_outlier)
     if len(wanted) == 2 and np.linalg.det(np.corrcoef(e.T)) < 1e-12:
         raise ValueError(
             f"There is no band for {table.names([0, 1])}: they are copies."
@@ -162,6 +169,7 @@ def volatility_band(
     random_state: Seed = 0,
     n_jobs: int | None = -1,
     progress: bool = True,
+    max_outlier: float | None = 1000,
 ) -> pd.DataFrame:
     """A confidence band for one variable's standard deviation as a function of u.
 
@@ -177,6 +185,8 @@ def volatility_band(
         time, rows with autocorrelation 0.8 must number 200 or so for it to be met.
     n_resamples, random_state, n_jobs, progress
         The bootstrap's size, seed, threads and progress bar.
+    max_outlier : float or None
+        As in `find_links`.
 
     Returns
     -------
@@ -192,7 +202,7 @@ def volatility_band(
     (['estimate', 'lower', 'upper'], 'market')
     """
     how = np.random.default_rng(random_state), n_jobs, progress
-    band, unit = column_band(X, y, [column], level, n_resamples, *how)
+    band, unit = column_band(X, y, [column], level, n_resamples, max_outlier, *how)
     return (unit * np.exp(band)).rename_axis(
         columns=f"volatility of {label_text(column)}"
     )
@@ -208,14 +218,15 @@ def correlation_band(
     random_state: Seed = 0,
     n_jobs: int | None = -1,
     progress: bool = True,
+    max_outlier: float | None = 1000,
 ) -> pd.DataFrame:
     """A confidence band for two variables' correlation as a function of u.
 
     Parameters
     ----------
     first, second : labels, or positions if X has no labels
-    X, y, level, n_resamples, random_state, n_jobs, progress
-        As in `volatility_band`.
+    X, y, level, n_resamples, random_state, n_jobs, progress, max_outlier
+        As in `volatility_band`. Only the rows that have both variables are used.
 
     Returns
     -------
@@ -232,6 +243,6 @@ def correlation_band(
     if first == second:
         raise ValueError(f"A correlation needs two variables, but both are {first!r}.")
     how = np.random.default_rng(random_state), n_jobs, progress
-    band, _ = column_band(X, y, [first, second], level, n_resamples, *how)
+    band, _ = column_band(X, y, [first, second], level, n_resamples, max_outlier, *how)
     name = f"correlation of {label_text(first)} and {label_text(second)}"
     return np.tanh(band).rename_axis(columns=name)

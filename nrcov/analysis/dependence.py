@@ -120,6 +120,7 @@ def dependence_test(
     random_state: Seed = 0,
     n_jobs: int | None = -1,
     progress: bool = True,
+    max_outlier: float | None = 1000,
 ) -> DependenceResult:
     """Test whether the covariance depends on the covariate at all.
 
@@ -127,7 +128,7 @@ def dependence_test(
 
     Parameters
     ----------
-    X, y, serial, n_jobs, progress
+    X, y, serial, n_jobs, progress, max_outlier
         As in `find_links`, but the covariate `y` is required.
     n_resamples : int
         Shuffles. The first three parts cannot go below 4 / (n_resamples + 1).
@@ -150,7 +151,7 @@ def dependence_test(
     check_number("n_resamples", n_resamples, 99, 10**7, integer=True)
     table, u = read_rows(X, y)
     assert u is not None
-    residuals, basis = centred(table, u)
+    residuals, basis = centred(table, u, max_outlier)
     (n, p), rng = residuals.shape, np.random.default_rng(random_state)
     names = list(range(p)) if table.columns is None else table.columns.tolist()
 

@@ -158,6 +158,7 @@ def find_links(
     serial: bool = True,
     n_jobs: int | None = -1,
     progress: bool = True,
+    max_outlier: float | None = 1000,
 ) -> pd.DataFrame:
     """The pairs of variables that are correlated, with false-discovery control.
 
@@ -176,6 +177,8 @@ def find_links(
         Whether a row may depend on the rows before it. False suits separate subjects.
     n_jobs, progress
         The number of threads (-1 for all cores), and whether long work shows a bar.
+    max_outlier : float or None
+        As in `SpikedCovariance`, but a stale stretch is refused.
 
     Returns
     -------
@@ -191,7 +194,7 @@ def find_links(
     [['LPCC', 'RPCC']]
     """
     table, u = read_rows(X, y, optional=True)
-    residuals, basis = centred(table, u)
+    residuals, basis = centred(table, u, max_outlier)
     new = innovations(standardised(residuals, basis, u, table.values), basis, serial)
     statistics = partial(link_statistics, new, pooled(new))
     j, k, pvalue, qvalue = discoveries(
@@ -208,6 +211,7 @@ def changing_links(
     serial: bool = True,
     n_jobs: int | None = -1,
     progress: bool = True,
+    max_outlier: float | None = 1000,
 ) -> pd.DataFrame:
     """The pairs whose correlation changes with u, with false-discovery control.
 
@@ -215,7 +219,7 @@ def changing_links(
 
     Parameters
     ----------
-    X, y, fdr, serial, n_jobs, progress
+    X, y, fdr, serial, n_jobs, progress, max_outlier
         As in `find_links`, but the covariate `y` is required.
 
     Returns
@@ -235,7 +239,7 @@ def changing_links(
     """
     table, u = read_rows(X, y)
     assert u is not None
-    residuals, basis = centred(table, u)
+    residuals, basis = centred(table, u, max_outlier)
     new = innovations(standardised(residuals, basis, u, table.values), basis, serial)
     w, u = new.values, u[new.order :]
     phis = directions(u)

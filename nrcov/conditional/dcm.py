@@ -54,6 +54,8 @@ class DCM(ThresholdedEstimator):
         Subsets of variables for cross-validation; by default, 200 variables' worth.
     max_pairs, random_state, n_jobs, progress
         As in `NCM`, which also describes the fitted attributes.
+    max_outlier : float or None
+        As in `SpikedCovariance`, but a stale stretch is refused. Unused as published.
 
     Examples
     --------
@@ -75,11 +77,13 @@ class DCM(ThresholdedEstimator):
         random_state: Seed = 0,
         n_jobs: int | None = -1,
         progress: bool = True,
+        max_outlier: float | None = 1000,
     ):
         self.variant, self.shrink, self.bandwidths = variant, shrink, bandwidths
         self.as_published, self.n_subsets = as_published, n_subsets
         self.max_pairs, self.random_state = max_pairs, random_state
         self.n_jobs, self.progress = n_jobs, progress
+        self.max_outlier = max_outlier
 
     def _estimate(self, table: Table, u: Array) -> dict[str, Any]:
         check_choice("variant", self.variant, (1, 2))

@@ -112,6 +112,8 @@ class KernelCovariance(KernelEstimator):
         dependence can mislead. The formula is the same either way.
     random_state : int, Generator or None
         Draws the subsets of variables for cross-validation.
+    max_outlier : float or None
+        As in `SpikedCovariance`, but a stale stretch is refused. Unused as published.
 
     Attributes
     ----------
@@ -133,10 +135,12 @@ class KernelCovariance(KernelEstimator):
         bandwidths: Mapping[str, float] | None = None,
         as_published: bool = False,
         random_state: Seed = 0,
+        max_outlier: float | None = 1000,
     ):
         self.bandwidths = bandwidths
         self.as_published = as_published
         self.random_state = random_state
+        self.max_outlier = max_outlier
 
     def _estimate(self, table: Table, u: Array) -> dict[str, Any]:
         (n, p), tuning = (

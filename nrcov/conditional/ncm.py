@@ -62,6 +62,8 @@ class NCM(ThresholdedEstimator):
         Draws the published splits. The default mode is not random.
     n_jobs, progress
         Threads, and whether long work shows a bar.
+    max_outlier : float or None
+        As in `SpikedCovariance`, but a stale stretch is refused. Unused as published.
 
     Attributes
     ----------
@@ -91,11 +93,13 @@ class NCM(ThresholdedEstimator):
         random_state: Seed = 0,
         n_jobs: int | None = -1,
         progress: bool = True,
+        max_outlier: float | None = 1000,
     ):
         self.n_bands, self.shrink, self.bandwidths = n_bands, shrink, bandwidths
         self.as_published, self.recouple = as_published, recouple
         self.max_pairs = max_pairs
         self.random_state, self.n_jobs, self.progress = random_state, n_jobs, progress
+        self.max_outlier = max_outlier
 
     def _estimate(self, table: Table, u: Array) -> dict[str, Any]:
         check_number("n_bands", self.n_bands, low=0, integer=True)

@@ -17,6 +17,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
+from .corrupt import refuse_corrupt
 from .covariate import CovariateScale, row_covariate, training_pair
 from nrcov.core.inputs import (
     Array,
@@ -28,6 +29,8 @@ from nrcov.core.inputs import (
 )
 from .matrix import CovarianceMatrix, gaussian_terms, groups_of, require_dense
 from .replicates import refuse_replicates
+from .resources import require_memory
+from .stale import without_stale
 
 # %% ../../nbs/core/estimators.ipynb #1dff06dc
 class Estimator(BaseEstimator):
@@ -44,13 +47,19 @@ class Estimator(BaseEstimator):
         for name, parameter in signature(type(self)).parameters.items():
             if isinstance(parameter.default, bool):  # the text "False" would be true
                 check_choice(name, getattr(self, name), [True, False])
-        if not getattr(self, "as_published", False):
-            refuse_replicates(table, self._groups_twins, u)
-        return table
+        if getattr(self, "as_published", False):
+            return table
+        refuse_replicates(table, self._groups_twins, u)
+        if (limit := getattr(self, "max_outlier", None)) is None:
+            return table
+        refuse_corrupt(table, limit)
+        return without_stale(table, self._accepts_gaps)
 
     def _store(self, table: Table, attributes: dict[str, Any]) -> Self:
         n, p = table.values.shape
         fitted = {"columns_": table.columns, "n_samples_": n, "n_features_in_": p}
+        if self._accepts_gaps:
+            fitted["n_gaps_"] = int(np.isnan(table.values).sum())
         if table.columns is not None and table.columns.inferred_type == "string":
             fitted["feature_names_in_"] = table.columns.to_numpy(dtype=object)
         for name in [name for name in vars(self) if name.endswith("_")]:
@@ -83,6 +92,8 @@ class Estimator(BaseEstimator):
         "What the fit found, in a few lines."
         check_is_fitted(self)
         size = {"rows": self.n_samples_, "variables": self.n_features_in_}
+        if gaps := getattr(self, "n_gaps_", 0):
+            size["missing or stale values"] = gaps
         return pd.Series(
             size | self._findings(), dtype=object, name=type(self).__name__
         )
@@ -122,7 +133,8 @@ class StaticEstimator(Estimator):
     def fit(self, X: Any, y: None = None) -> Self:
         "Fit to an n x p array or data frame. `y` is ignored."
         table = training_table(X, self._min_rows, self._accepts_gaps)
-        found = self._estimate(self._screen(table))
+        table = self._screen(table)
+        found = self._estimate(table)
         found["matrix_"] = found["matrix_"].with_labels(table.columns)
         return self._store(table, found)
 
@@ -192,7 +204,8 @@ class ConditionalEstimator(Estimator):
         "Fit to an n x p table `X` and the covariate `y`: n numbers or dates."
         table, u, scale = training_pair(X, y, self._min_rows, self._accepts_gaps)
         seen = {"covariate_": scale, "u_range_": (float(u.min()), float(u.max()))}
-        return self._store(table, seen | self._estimate(self._screen(table, u), u))
+        table = self._screen(table, u)
+        return self._store(table, seen | self._estimate(table, u))
 
     def _encode(self, u: Any) -> Array:
         check_is_fitted(self)
@@ -201,6 +214,10 @@ class ConditionalEstimator(Estimator):
     def mean(self, u: Any) -> Any:
         "The mean at one value of the covariate (p), or at k values (k x p)."
         at = self._encode(u)
+        what = f"the mean at {len(at):,} values"
+        require_memory(
+            8 * len(at) * self.n_features_in_, what, "Ask for fewer at once."
+        )
         means = self._mean(at)
         if self.columns_ is None:
             return means if np.ndim(u) else means[0]

@@ -56,6 +56,8 @@ class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         Whether the mean is known to be zero.
     as_published : bool
         Count by the cross-data-matrix rule, and compute `scores_` as in the paper.
+    max_outlier : float or None
+        As in `SpikedCovariance`, but a stale stretch is refused. Unused as published.
 
     Attributes
     ----------
@@ -70,7 +72,7 @@ class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     directions_ : ndarray of shape (m, p)
         The same, lengthened so that projections are unbiased.
     scores_ : ndarray of shape (n, m)
-        The leave-one-out scores of the training rows.
+        The leave-one-out scores of the training rows, less any that are empty.
     location_ : ndarray of shape (p,)
 
     Examples
@@ -95,10 +97,12 @@ class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         n_components: int | str = "auto",
         assume_centered: bool = False,
         as_published: bool = False,
+        max_outlier: float | None = 1000,
     ):
         self.n_components = n_components
         self.assume_centered = assume_centered
         self.as_published = as_published
+        self.max_outlier = max_outlier
 
     def fit(self, X: Any, y: None = None) -> Self:
         "Fit to an n x p array or data frame. `y` is ignored."
@@ -118,6 +122,11 @@ class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         "The points in the span of the components that have these scores."
         check_is_fitted(self)
         scores = read_table(X).values if self.n_components_ else np.asarray(X)
+        if scores.shape[-1] != self.n_components_:
+            raise ValueError(
+                f"X has {scores.shape[-1]} scores a row, but there are "
+                f"{self.n_components_} components."
+            )
         shrink = self.eigenvalues_ / self.raw_eigenvalues_
         return self.location_ + (scores * shrink) @ self.directions_
 

@@ -46,6 +46,8 @@ class POET(StaticEstimator):
         Workers for the scan over pairs.
     progress : bool
         Whether a long scan shows a progress bar.
+    max_outlier : float or None
+        As in `SpikedCovariance`, but a stale stretch is refused. Unused as published.
 
     Attributes
     ----------
@@ -79,6 +81,7 @@ class POET(StaticEstimator):
         as_published: bool = False,
         n_jobs: int | None = -1,
         progress: bool = True,
+        max_outlier: float | None = 1000,
     ):
         self.n_spikes = n_spikes
         self.C = C
@@ -87,6 +90,7 @@ class POET(StaticEstimator):
         self.as_published = as_published
         self.n_jobs = n_jobs
         self.progress = progress
+        self.max_outlier = max_outlier
 
     def _split(self, found: Spectrum, m: int) -> Split:
         return principal_split(found, m)

@@ -13,17 +13,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse as sp
 
+from ..core.corrupt import sorted_distances
 from ..core.estimators import StaticEstimator
 from ..core.inputs import Array, Seed, Table
 from ..core.low_rank import rounding_margin
+from ..core.stale import dormant_variances
 from .assembly import SpikedFit, fit_complete
 from .dual import threads_for
 from .gaps import fit_with_gaps
-from nrcov.spiked.suspect_columns import (
-    dormant_variances,
-    refuse_corrupt,
-    sorted_distances,
-)
 
 # %% ../../nbs/spiked/spiked_covariance.ipynb #208e8b6e
 def finished(fit: SpikedFit) -> SpikedFit:
@@ -89,7 +86,8 @@ class SpikedCovariance(StaticEstimator):
     max_outlier : float or None
         Refuse a value that is this many times as far from its column's median as is
         usual there. In a table of decimal returns, also refuse a tenfold rise, or a lone
-        halving or doubling that the next row undoes. `None` accepts every value.
+        halving or doubling that the next row undoes. A long stretch of one
+        repeated, middling value counts as missing. `None` takes every value as it is.
     random_state : int, Generator or None
         Used only to fill gaps.
     n_jobs : int
@@ -146,7 +144,12 @@ class SpikedCovariance(StaticEstimator):
         self.progress = progress
 
     def _estimate(self, table: Table) -> dict[str, Any]:
-        refuse_corrupt(table, self.max_outlier)
+        counts = np.count_nonzero(~np.isnan(table.values), axis=0)
+        if (scarce := counts < min(6, len(table.values) / 2)).any():
+            raise ValueError(
+                f"X has under 6 values in {table.names(scarce)}, which is too few to "
+                "estimate a variance. Drop what is so nearly empty."
+            )
         options = self.assume_centered, self.random_state, self.n_jobs, self.progress
         return describe_fit(fit_spiked(table.values, *options), table.columns)
 
