@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 from sklearn.covariance import LedoitWolf
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 
 import nrcov
 
@@ -242,7 +244,7 @@ def test_portfolio_errors_name_their_cause(draw):
         nrcov.walk_forward({"bad": LedoitWolf(block_size=-1)}, X.to_numpy())
     with pytest.raises(ValueError, match="fit an estimator first"):
         nrcov.min_variance_weights(X)
-    for weights in ([1, 2], np.full(8, np.nan), {"v0": 1}):
+    for weights in ([1, 2], np.full(8, np.nan), {"v9": 1}):
         with pytest.raises(ValueError, match="weights"):
             nrcov.portfolio_risk(X.cov(), weights)
 
@@ -258,3 +260,68 @@ def test_odd_labels_can_be_drawn(draw):
     X.columns = pd.MultiIndex.from_product([["t"], range(6)])
     band = nrcov.volatility_band(X, u, X.columns[2], n_resamples=99)
     assert band.columns.name == "volatility of ('t', 2)"
+
+
+def test_a_replay_keeps_dates_as_dates(draw):
+    X, _ = draw()
+    timed, counted = (
+        nrcov.walk_forward(
+            nrcov.ConditionalCovariance(period=period), X, X.index, window=44, step=20
+        ).returns
+        for period in (pd.Timedelta(weeks=1), 7)
+    )
+    assert timed.equals(counted)
+
+
+def test_rivals_that_refuse_gaps_get_the_same_assets(draw):
+    X, _ = draw(n=100)
+    X.iloc[:45, 2] = np.nan
+    rivals = {"a": LedoitWolf(), "b": nrcov.NRPOET(), "c": nrcov.SpikedCovariance()}
+    for weights in nrcov.walk_forward(rivals, X, window=40, step=10).weights.values():
+        assert (weights["v2"] != 0).idxmax() == X.index[90]
+
+
+def test_a_replay_refuses_corrupt_values(draw):
+    X = draw(n=200)[0].assign(unlisted=np.nan, suspended=0)
+    X.iloc[150, 3] = 1e5
+    with pytest.raises(ValueError, match="corrupt in column 'v3'"):
+        nrcov.walk_forward(LedoitWolf(), X)
+    assert len(nrcov.walk_forward(LedoitWolf(), X, max_outlier=None).returns) == 80
+
+
+def test_assets_that_are_not_listed_are_not_held(draw):
+    X, _ = draw()
+    risk = nrcov.portfolio_risk(X.cov(), {"v5": 0.25, "v1": 0.75})
+    assert np.isclose(risk, (0.25 * X["v5"] + 0.75 * X["v1"]).std())
+
+
+def test_a_grid_search_and_nested_labels_can_be_drawn(draw):
+    X, u = draw(p=4)
+    X.columns = pd.MultiIndex.from_product([["a", "b"], [1, 2]])
+    search = GridSearchCV(nrcov.NCM(), {"n_jobs": [1]}, cv=2).fit(X, u)
+    for plot in (nrcov.plot_mean, nrcov.plot_volatility, nrcov.plot_cv):
+        assert plot(search).lines
+    assert len(nrcov.plot_correlation(search).lines) == 6
+    line = nrcov.plot_correlation(search, [(("a", 1), ("b", 2))], u=[0.1]).lines[0]
+    expected = search.best_estimator_.correlation(0.1).iloc[0, 3]
+    assert np.allclose(line.get_ydata(), expected)
+
+
+def test_a_wrong_argument_is_told_what_to_be(draw):
+    X, u = draw()
+    static, model = nrcov.SpikedCovariance().fit(X), nrcov.KernelCovariance().fit(X, u)
+    pipeline = make_pipeline(LedoitWolf()).fit(X)
+    for call, message in [
+        (lambda: nrcov.min_variance_weights(pipeline), "last step"),
+        (lambda: nrcov.min_variance_weights(nrcov.NRPCA().fit(X)), "SpikedCovariance"),
+        (lambda: nrcov.kl_loss(static, X.cov()), "matrix_"),
+        (lambda: nrcov.irse(model, model, [0]), "model.at"),
+        (lambda: static.matrix_.sample(1e3), "n must be an integer"),
+        (lambda: static.matrix_.sample(-1), "n must be an integer"),
+        (lambda: nrcov.plot_volatility(model, []), "columns is empty"),
+        (lambda: nrcov.plot_band(model), "volatility_band"),
+        (lambda: nrcov.plot_eigenvalues(static), r"NRPCA\(\).fit"),
+        (lambda: nrcov.plot_cv(static), r"summary\(\)"),
+    ]:
+        with pytest.raises((TypeError, ValueError), match=message):
+            call()

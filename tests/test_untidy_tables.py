@@ -1,10 +1,14 @@
 """A table as users have it gives the clean result, or an error that names the cause."""
 
 import io
+import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
+
+import nrcov
+from nrcov.core.covariate import training_pair
 
 
 def with_cell(X, value):
@@ -22,6 +26,10 @@ REFUSED = {
     "empty column": (lambda X: X.assign(v3=np.nan), "column 'v3'"),
     "same label": (lambda X: X.rename(columns={"v3": "v2"}), "Duplicate labels.*'v2'"),
     "transposed": (lambda X: X.T, "transposed"),
+    "transposed text": (lambda X: X.set_axis(X.index.astype(str)).T, "transposed"),
+    "pasted twice": (lambda X: pd.concat([X, X[-3:]]), "repeats row '2000-01-28'"),
+    "code": (lambda X: with_cell(X / 100, -0.9999), "-0.9999 in column 'v3'"),
+    "object array": (lambda X: with_cell(X, "n.a.").to_numpy(), "Column 3 holds text"),
     "one row": (lambda X: X[:1], "too few rows"),
     "row numbers": (lambda X: X.assign(**{"Unnamed: 0": range(len(X))}), "index_col"),
 }
@@ -63,6 +71,7 @@ def test_storage_does_not_matter(subject, draw, assert_same):
             for kind in ("int32", "float32", "Int64", "Float64", object, str)
         ),
         np.asfortranarray(X),
+        X.astype("Float64").to_numpy(),
         X.to_numpy().tolist(),
         pd.concat([blank[:1], X[:9], blank[1:], X[9:]]),
         pd.read_csv(io.StringIO(X.to_csv().replace("\n", ",\n")), index_col=0).set_axis(
@@ -135,3 +144,113 @@ def test_awkward_covariates_give_sound_estimates(conditional, draw, shape):
     assert np.isfinite(model.covariance(grid)).all()
     assert np.isfinite(model.mean(grid)).all(axis=None)
     assert 0.3 < np.median(conditional.matrix.diagonal() / X.var()) < 2
+
+
+@pytest.mark.parametrize("label", ["Grand Total", "TOTAL:", "All", "Summe", ""])
+@pytest.mark.parametrize("summary", ["sum", "mean"])
+def test_a_summary_row_is_refused_whatever_its_name(draw, label, summary):
+    X = draw()[0] + 1
+    row = X.agg([summary]).set_axis([label]).round(3)
+    file = io.StringIO(pd.concat([X, row]).to_csv() + "," * 8)
+    with pytest.raises(ValueError, match=f"Row '{label}' summarises"):
+        nrcov.SpikedCovariance().fit(
+            pd.read_csv(file, index_col=0).rename({np.nan: ""})
+        )
+
+
+def test_honest_lookalikes_are_fitted(draw):
+    X, _ = draw()
+    for honest in [
+        (X - X.mean()).set_axis(X.index.astype(str)),
+        X.set_axis(["AML", "ALL"] * 30),
+        X.sample(60, replace=True, random_state=0).reset_index(drop=True),
+        X.set_axis([f"2030-0{month}" for month in range(1, 9)], axis=1),
+    ]:
+        assert nrcov.SpikedCovariance().fit(honest).n_samples_ == 60
+
+
+def test_a_code_is_found_beside_a_true_crash_and_in_the_covariate(draw):
+    X, u = draw()
+    with pytest.raises(ValueError, match="'market' holds -99.99 in row '2000-01-01'"):
+        nrcov.NCM().fit(X, u.mask(u.index < "2000-01-04", -99.99))
+    X.iloc[:3, 0], X.iloc[40, 1] = -99.99, -85
+    with pytest.raises(ValueError, match="-99.99 in column 'v0'"):
+        nrcov.SpikedCovariance().fit(X)
+
+
+def test_an_array_with_pandas_gaps_is_fitted(draw):
+    X, _ = draw()
+    found = nrcov.SpikedCovariance().fit(X.astype("Float64").mask(X > 3).to_numpy())
+    expected = nrcov.SpikedCovariance().fit(X.mask(X > 3))
+    assert np.array_equal(found.covariance_, expected.covariance_)
+
+
+@pytest.mark.parametrize("spelling", ["%d-%b-%y", "%m/%d/%y", "%Y%m", "%Y%m%d%H%M"])
+def test_dates_that_would_be_misread_are_refused(draw, spelling):
+    text = pd.date_range("1949-02", periods=60, freq="13MS").strftime(spelling)
+    message = "century" if "%y" in spelling else f"as numbers.*{spelling}"
+    with pytest.raises(ValueError, match=message):
+        nrcov.KernelCovariance().fit(draw()[0], list(text))
+
+
+def test_time_zones_are_followed_or_refused(draw):
+    X, at, fit = draw()[0], "2021-06-02 09:00", nrcov.KernelCovariance().fit
+    hours = pd.date_range("2021-06-01", periods=60, freq="h", tz="America/New_York")
+    expected = fit(X, hours).covariance(at)
+    assert np.allclose(fit(X, hours.astype(str)).covariance(at), expected)
+    with pytest.raises(ValueError, match="fitted without a time zone"):
+        fit(X, hours.tz_localize(None)).at(hours[9])
+
+    autumn = pd.date_range("2021-10-30", periods=60, freq="h", tz="Europe/London")
+    with pytest.raises(ValueError, match="skip or show twice"):
+        fit(X, autumn).at("2021-10-31 01:30")
+    expected = fit(X, autumn).covariance(autumn[30])
+    offsets = [pd.Timestamp(str(hour)).to_pydatetime() for hour in autumn]
+    for mixed in (autumn.astype(str), offsets):
+        model = pickle.loads(pickle.dumps(fit(X, mixed)))
+        assert np.allclose(model.covariance(autumn[30]), expected)
+        with pytest.raises(ValueError, match="mixed UTC offsets"):
+            model.at("2021-10-30 09:00")
+
+
+def test_a_daily_cycle_keeps_to_the_local_clock(draw):
+    hours = pd.date_range("2021", periods=8760, freq="h", tz="America/New_York")
+    u = training_pair(draw(8760)[0], hours, period=pd.Timedelta("1D"))[1]
+    assert np.allclose(24 * (u % 1), hours.hour)
+
+
+def test_times_of_day_and_half_precision_are_covariates(draw, assert_same):
+    X, fit = draw()[0], nrcov.KernelCovariance().fit
+    times = pd.date_range("2020-01-01 09:00", periods=60, freq="min")
+    expected = fit(X, np.arange(60, dtype=np.float16)).covariance(6).to_numpy()
+    for spelt in (times.strftime("%H:%M"), times.time):
+        assert fit(X, spelt).covariate_.kind == "durations"
+        assert_same(fit(X, spelt).covariance("09:06").to_numpy(), expected, 1e-4)
+
+
+def test_a_bandwidth_may_be_a_length_of_time(draw):
+    X, _ = draw()
+    model = nrcov.NCM(bandwidths={"mean": pd.Timedelta(weeks=2)}).fit(X, X.index)
+    assert model.bandwidths_["mean"] == 14
+
+
+def test_a_matrix_without_labels_never_matches_labels_by_position(draw):
+    X, _ = draw()
+    model, w = nrcov.SpikedCovariance().fit(X.to_numpy()), np.arange(8.0)
+    backwards = {j: w[j] for j in range(7, -1, -1)}
+    S = model.covariance_
+    assert np.isclose(nrcov.portfolio_risk(model, backwards) ** 2, w @ S @ w)
+    assert np.allclose(model.matrix_.mahalanobis(backwards), w @ np.linalg.solve(S, w))
+    with pytest.raises(ValueError, match="no labels to match 'v0'"):
+        nrcov.portfolio_risk(S, X.iloc[0])
+    assert model.score(X) == model.score(X.to_numpy())
+
+
+def test_a_dense_matrix_keeps_its_labels_and_is_symmetric(draw):
+    S = draw()[0].cov()
+    found = nrcov.DenseCovariance(S, S.columns[::-1]).to_frame()
+    assert found.equals(S.iloc[::-1, ::-1])
+    with pytest.raises(ValueError, match="missing 'other'"):
+        nrcov.DenseCovariance(S, ["other", *S.columns[1:]])
+    with pytest.raises(ValueError, match="symmetric"):
+        nrcov.DenseCovariance([[2, 1], [0, 2]])

@@ -20,12 +20,12 @@ from nrcov.analysis.networks import (
     edge_table,
     group_of,
     matrix_of,
-    names_of,
     volatilities,
 )
+from .runner import winner
 from ..core.estimators import ConditionalEstimator, to_correlation
 from ..core.inputs import Array, Indices
-from ..core.matrix import CovarianceMatrix
+from ..core.matrix import CovarianceMatrix, names_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -63,7 +63,7 @@ def at_value(source: Any, u: Any) -> str:
     "The covariate's name and value, for a title."
     if u is None:
         return ""
-    name = getattr(source, "best_estimator_", source).covariate_.name
+    name = winner(source).covariate_.name
     return f"{name} = {u:.4g}" if isinstance(u, float) else f"{name} = {u}"
 
 # %% ../../nbs/analysis/matrix_plots.ipynb #f9f8a847
@@ -79,6 +79,7 @@ def most_connected(matrix: CovarianceMatrix, count: int) -> pd.Index:
 
 def typical_matrix(model: Any) -> CovarianceMatrix:
     "A conditional estimate in the middle of its range."
+    model = winner(model)
     return model.at(model.covariate_.decode(np.mean(model.u_range_, keepdims=True)))
 
 # %% ../../nbs/analysis/matrix_plots.ipynb #a5a6a684
@@ -112,7 +113,7 @@ def plot_heatmap(
     >>> len(ax.get_yticklabels())
     28
     """
-    source = getattr(source, "best_estimator_", source)
+    source = winner(source)
     matrix, notes = matrix_of(source, u), [at_value(source, u)]
     if columns is None:
         conditional = isinstance(source, ConditionalEstimator)

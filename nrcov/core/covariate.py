@@ -6,77 +6,27 @@
 __all__ = ['CovariateScale', 'row_covariate', 'training_pair']
 
 # %% ../../nbs/core/covariate.ipynb #4fb95111
-import warnings
 from dataclasses import dataclass
 from datetime import tzinfo
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api.types import infer_dtype
 
+from .dates import UNKNOWN_ZONE, date_format, typed
 from nrcov.core.inputs import (
     Array,
     Table,
+    in_days,
     listing,
     read_table,
     require_unique,
     require_variation,
 )
+from .misreading import missing_code
 
 # %% ../../nbs/core/covariate.ipynb #4aa587be
-def _parse_dates(text: pd.Index, what: str) -> pd.Index:
-    zoned = bool(text.astype(str).str.contains(r":\d\d.*[+-]\d\d:?\d\d$").any())
-
-    def reading(**how: Any) -> pd.Index | None:
-        with warnings.catch_warnings(action="ignore"):  # pandas comments on each guess
-            dates = pd.to_datetime(text, errors="coerce", utc=zoned, **how)
-        whole = (dates.isna() == text.isna()).all() and dates.year.min() > 1
-        return dates if whole else None  # a bare month is read as year 1
-
-    if (iso := reading(format="ISO8601")) is not None:
-        return iso
-    both = [d for first in (False, True) if (d := reading(dayfirst=first)) is not None]
-    if not both:
-        raise ValueError(
-            f"{what} holds text that is neither numbers nor dates of one format "
-            f"({listing(text.dropna().unique())}). Convert it first."
-        )
-    if not both[0].equals(both[-1]):
-        raise ValueError(
-            f"{what} holds dates such as {listing(text[both[0] != both[-1]][:1])}, which "
-            "could be day first or month first. Convert it with pandas.to_datetime."
-        )
-    return both[0]
-
-
-def _typed(values: Any, what: str) -> pd.Index:
-    "One value or many as an index of numbers, dates or durations."
-    if np.ndim(values) == 0:
-        values = [np.asarray(values)[()] if isinstance(values, np.ndarray) else values]
-    if not isinstance(values, pd.Index | pd.Series | list):
-        values = np.asarray(values)
-    if np.ndim(values) > 1:
-        if np.shape(values)[1:] != (1,):
-            raise ValueError(
-                f"{what} must be one column, not shape {np.shape(values)}."
-            )
-        values = np.ravel(values)
-    index = pd.Index(values)
-    if isinstance(index, pd.CategoricalIndex):
-        index = pd.Index(np.asarray(index))
-    if isinstance(index, pd.PeriodIndex):
-        return index.to_timestamp()
-    if index.dtype.kind in "biufmM":
-        return index
-    if infer_dtype(index) in ("date", "datetime", "datetime64"):
-        return pd.to_datetime(index)
-    numbers = pd.Index(pd.to_numeric(np.asarray(index, object), errors="coerce"))
-    if (numbers.isna() == index.isna()).all() and numbers.dtype.kind != "c":
-        return numbers
-    return _parse_dates(index, what)
-
-# %% ../../nbs/core/covariate.ipynb #c85fa821
 @dataclass(frozen=True)
 class CovariateScale:
     "How a covariate's values map to the numbers that estimators work with."
@@ -84,27 +34,58 @@ class CovariateScale:
     name: str = "u"
     kind: str = "numbers"  # or "dates", or "durations"
     zone: tzinfo | None = None
+    local_clock: bool = False
 
     @classmethod
-    def of(cls, values: pd.Index, name: str) -> "CovariateScale":
+    def of(cls, values: pd.Index, name: str, period: Any = None) -> "CovariateScale":
         "The scale that suits an index of numbers, dates or durations."
         kind = {"M": "dates", "m": "durations"}.get(values.dtype.kind, "numbers")
-        return cls(name, kind, getattr(values, "tz", None))
+        zone, days = getattr(values, "tz", None), in_days(period)
+        cyclic = (
+            zone is not None and isinstance(days, Real) and 0 < float(days) < np.inf
+        )
+        daily = cyclic and round(max(days, 1 / days), 9) % 1 == 0
+        return cls(name, kind, zone, bool(daily))
 
     @property
     def dates(self) -> bool:
         return self.kind == "dates"
 
+    def _clock(self, dates: pd.Index, what: str) -> pd.Index:
+        "Dates without a zone: as the local clock shows them, or else in UTC."
+        if self.zone is None and dates.tz is not None:
+            raise ValueError(
+                f"{what} was fitted without a time zone, but got times with one. Remove "
+                "it with tz_localize(None), or fit on times that have a zone."
+            )
+        if str(self.zone) == str(UNKNOWN_ZONE) and (self.local_clock or not dates.tz):
+            raise ValueError(
+                f"{what} has mixed UTC offsets, so its local time is unknown. Fit with a "
+                "named zone: pandas.DatetimeIndex(pandas.to_datetime(u, utc=True))"
+                ".tz_convert('Europe/London')."
+            )
+        if dates.tz is None:
+            if self.zone is None or self.local_clock:
+                return dates
+            zoned = dates.tz_localize(self.zone, ambiguous="NaT", nonexistent="NaT")
+            if len(unclear := dates[zoned.isna() & dates.notna()]):
+                raise ValueError(
+                    f"{what} got {listing(unclear)}, which the clocks of {self.zone} skip "
+                    "or show twice. Add the offset from UTC, as in '01:30+01:00'."
+                )
+            dates = zoned
+        return dates.tz_convert(self.zone if self.local_clock else "UTC").tz_localize(
+            None
+        )
+
     def encode(self, values: Any, allow_missing: bool = False) -> Array:
         "One value or many as a 1-d array of floats."
         what = f"The covariate {self.name!r}"
-        given = _typed(values, what)
+        given = typed(values, what)
         if (kind := self.of(given, self.name).kind) != self.kind:
             raise ValueError(f"{what} was fitted as {self.kind}, but got {kind}.")
         if self.dates:
-            if given.tz is None:  # a date without a zone is in the fitted zone
-                given = given.tz_localize(self.zone)
-            given = given - pd.Timestamp("1970", tz=given.tz and "UTC").as_unit("s")
+            given = self._clock(given, what) - pd.Timestamp("1970").as_unit("s")
         if self.kind != "numbers":
             given = given / np.timedelta64(1, "D")
         u = given.to_numpy(dtype=np.float64, na_value=np.nan)
@@ -119,12 +100,15 @@ class CovariateScale:
         elapsed = (np.asarray(u) * 86_400e3).round().astype("timedelta64[ms]")
         if not self.dates:
             return pd.Index(elapsed, name=self.name)
-        utc = pd.DatetimeIndex(np.datetime64(0, "ms") + elapsed, tz="UTC")
-        return utc.tz_convert(self.zone).rename(self.name)
+        dates = pd.DatetimeIndex(np.datetime64(0, "ms") + elapsed, name=self.name)
+        if self.local_clock:
+            summer = np.ones(len(dates), dtype=bool)
+            return dates.tz_localize(self.zone, summer, nonexistent="shift_forward")
+        return dates.tz_localize("UTC").tz_convert(self.zone)
 
-# %% ../../nbs/core/covariate.ipynb #dfb0a337
+# %% ../../nbs/core/covariate.ipynb #c85fa821
 def row_covariate(
-    table: Table, y: Any, scale: CovariateScale | None = None
+    table: Table, y: Any, scale: CovariateScale | None = None, period: Any = None
 ) -> tuple[Array, CovariateScale]:
     "The covariate's value for each filled row of `table`, and its scale."
     if y is None:
@@ -137,8 +121,8 @@ def row_covariate(
     name = getattr(y, "name", None)
     name = scale.name if scale else "u" if name is None else str(name)
     what, (n, p) = f"The covariate {name!r}", table.values.shape
-    values = _typed(y, what)
-    scale = scale or CovariateScale.of(values, name)
+    values = typed(y, what)
+    scale = scale or CovariateScale.of(values, name, period)
     u = scale.encode(values, allow_missing=True)
     rows = pd.RangeIndex(n) if table.rows is None else table.rows
     if isinstance(y, pd.Series) and table.rows is not None and not y.index.equals(rows):
@@ -162,22 +146,33 @@ def row_covariate(
     return u[table.filled], scale
 
 
+def _refuse_disguises(u: Array, rows: pd.Index | None, name: str) -> None:
+    if spelling := date_format(u):
+        raise ValueError(
+            f"The covariate {name!r} looks like dates written as numbers. Convert it "
+            f"with pandas.to_datetime(u.astype(int).astype(str), format={spelling!r})."
+        )
+    if code := missing_code(u[:, None], u.min(keepdims=True)):
+        at = np.flatnonzero(np.isclose(u, code))
+        raise ValueError(
+            f"The covariate {name!r} holds {code:g} in row "
+            f"{listing(at if rows is None else rows[at])}, which looks like a code for a "
+            "missing value. Fill in those values, or drop those rows."
+        )
+
+
 def training_pair(
-    X: Any, y: Any, min_rows: int = 2, gaps: bool = False
+    X: Any, y: Any, min_rows: int = 2, gaps: bool = False, period: Any = None
 ) -> tuple[Table, Array, CovariateScale]:
     "The non-empty rows of `X` and their covariate, checked for a fit."
     table = read_table(X, gaps)
     filled = require_variation(table.take(table.filled), min_rows)
-    u, scale = row_covariate(table, y)
+    u, scale = row_covariate(table, y, period=period)
     if np.ptp(u) <= 1e-15 * np.abs(u).max():
         raise ValueError(
             f"The covariate {scale.name!r} is constant, so nothing can depend on it. "
             "Use SpikedCovariance for one matrix."
         )
-    if 19e6 < u.min() and u.max() < 21e6 and (u % 1 == 0).all():
-        if ((0 < u // 100 % 100) & (u // 100 % 100 <= 12) & (u % 100 <= 31)).all():
-            raise ValueError(
-                f"The covariate {scale.name!r} looks like dates written as numbers. "
-                "Convert it with pandas.to_datetime(u.astype(str))."
-            )
+    if scale.kind == "numbers":
+        _refuse_disguises(u, filled.rows, scale.name)
     return filled, u, scale

@@ -83,6 +83,8 @@ def irse(
     """
     losses = {"frobenius": frobenius_loss, "spectral": spectral_loss}
     check_choice("norm", norm, losses)
+    if not (callable(estimate) and callable(truth)):
+        raise TypeError("estimate and truth must be functions of u, such as model.at.")
     return float(np.mean([losses[norm](estimate(v), truth(v)) for v in grid]))
 
 # %% ../../nbs/core/losses.ipynb #3db2f22b

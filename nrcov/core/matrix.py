@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Factorization', 'Cholesky', 'groups_of', 'gaussian_terms', 'CovarianceMatrix', 'require_dense', 'checked_labels',
-           'locate', 'aligned', 'apply_by_label', 'DenseCovariance']
+           'names_of', 'locate', 'aligned', 'aligned_rows', 'apply_by_label', 'DenseCovariance']
 
 # %% ../../nbs/core/matrix.ipynb #f21ce6fc
 from abc import ABC, abstractmethod
@@ -22,6 +22,7 @@ from nrcov.core.inputs import (
     Array,
     Indices,
     Seed,
+    check_number,
     listing,
     positions,
     require_unique,
@@ -191,14 +192,15 @@ class CovarianceMatrix(ABC):
 
     def mahalanobis(self, rows: Any) -> Array:
         "Each centred row's squared Mahalanobis distance."
-        return gaussian_terms(self, aligned(self, np.transpose(rows)).T)[0]
+        return gaussian_terms(self, aligned_rows(self, rows))[0]
 
     def log_density(self, rows: Any) -> Array:
         "Each centred row's Gaussian log-density."
-        return gaussian_terms(self, aligned(self, np.transpose(rows)).T)[1]
+        return gaussian_terms(self, aligned_rows(self, rows))[1]
 
     def sample(self, n: int = 1, random_state: Seed = 0) -> Any:
         "`n` Gaussian rows with mean zero and this covariance."
+        check_number("n", n, low=0, integer=True)
         require_memory(8 * n * self.shape[0], f"{n:,} rows", "Draw fewer at a time.")
         rows = self._factor.sample(n, np.random.default_rng(random_state))
         return rows if self.labels is None else pd.DataFrame(rows, columns=self.labels)
@@ -262,6 +264,11 @@ def checked_labels(labels: Any, p: int) -> pd.Index | None:
     return labels
 
 
+def names_of(matrix: CovarianceMatrix) -> pd.Index:
+    "The variables' labels, or their positions if they have none."
+    return pd.RangeIndex(matrix.shape[0]) if matrix.labels is None else matrix.labels
+
+
 def locate(labels: pd.Index | None, p: int, wanted: Any) -> Indices:
     "The positions of some of p variables, given by label if they have labels."
     known = pd.RangeIndex(p) if labels is None else labels
@@ -272,17 +279,32 @@ def locate(labels: pd.Index | None, p: int, wanted: Any) -> Indices:
     return found
 
 # %% ../../nbs/core/matrix.ipynb #53f057e7
-def aligned(matrix: CovarianceMatrix, b: Any) -> Array:
+def aligned(matrix: CovarianceMatrix, b: Any, rest_zero: bool = False) -> Array:
     "A vector, a mapping or p x k columns, as a p x k array in the matrix's order."
     b = pd.Series(b) if isinstance(b, dict) else b
     if isinstance(b, pd.Series | pd.DataFrame):
-        if matrix.labels is not None:
-            b = b.iloc[positions(matrix.labels, b.index, "the argument")]
+        names = names_of(matrix)
+        if matrix.labels is None and not (known := b.index.isin(names)).all():
+            raise ValueError(
+                f"The matrix has no labels to match {listing(b.index[~known])} to. Fit "
+                "to a data frame, call with_labels, or pass an array in the same order."
+            )
+        if rest_zero:
+            require_unique(b.index, "the argument")
+            b = b.set_axis(locate(names, len(names), b.index))
+            b = b.reindex(range(len(names)), fill_value=0)
+        else:
+            b = b.iloc[positions(names, b.index, "the argument")]
         b = b.to_numpy(dtype=np.float64, na_value=np.nan)
     b, p = np.asarray(b, dtype=np.float64), matrix.shape[0]
     if b.ndim not in (1, 2) or len(b) != p:
         raise ValueError(f"The matrix has {p} variables, but got shape {b.shape}.")
     return np.ascontiguousarray(b.reshape(p, -1))
+
+
+def aligned_rows(matrix: CovarianceMatrix, rows: Any) -> Array:
+    "One row or k rows, as a k x p array in the matrix's order."
+    return aligned(matrix, rows if isinstance(rows, dict) else np.transpose(rows)).T
 
 
 def apply_by_label(matrix: CovarianceMatrix, operation: Any, b: Any) -> Any:
@@ -295,18 +317,41 @@ def apply_by_label(matrix: CovarianceMatrix, operation: Any, b: Any) -> Any:
             f"{listing(at if labels is None else labels[at])}."
         )
     result = operation(values)
-    if np.ndim(b) == 2:
-        named = isinstance(b, pd.DataFrame)
-        index = b.index if named and labels is None else labels
-        return pd.DataFrame(result, index, b.columns) if named else result
+    if isinstance(b, pd.DataFrame):
+        return pd.DataFrame(result, labels, b.columns)
     if isinstance(b, pd.Series | dict):
-        b = pd.Series(b)
-        return pd.Series(
-            result[:, 0], b.index if labels is None else labels, name=b.name
-        )
-    return result[:, 0]
+        return pd.Series(result[:, 0], labels, name=getattr(b, "name", None))
+    return result if np.ndim(b) == 2 else result[:, 0]
 
 # %% ../../nbs/core/matrix.ipynb #92163601
+def _require_symmetric(A: Array) -> None:
+    if len(A) <= 100 and A.tobytes() == A.tobytes("F"):  # quicker, at this size
+        return
+    sd = np.sqrt(np.abs(A.diagonal()))
+    sd[sd == 0] = 1
+    with np.errstate(invalid="ignore"):  # NaN and infinity are not for us to judge
+        v = (2 + np.cos(np.arange(len(A)))) / sd
+        right, left = A @ v, v @ A
+        uneven = np.abs(right - left) > 1e-5 * (np.sqrt(len(A)) * sd + np.abs(right))
+    if uneven.any():
+        raise ValueError(
+            f"A covariance matrix must be symmetric, but row and column {uneven.argmax()} "
+            "differ. If that is only rounding, pass (A + A.T) / 2."
+        )
+
+
+def _in_order(frame: pd.DataFrame, labels: pd.Index | None) -> pd.DataFrame:
+    "Rows in the order of the columns, and both in that of `labels` unless those are new."
+    if labels is not None:
+        shared, numbered = (
+            frame.columns.isin(labels),
+            isinstance(frame.columns, pd.RangeIndex),
+        )
+        if shared.all() if numbered else shared.any():
+            frame = frame.iloc[:, positions(labels, frame.columns, "the columns")]
+    return frame.iloc[positions(frame.columns, frame.index, "the rows")]
+
+
 class DenseCovariance(CovarianceMatrix):
     """A `CovarianceMatrix` given by all its entries.
 
@@ -315,6 +360,7 @@ class DenseCovariance(CovarianceMatrix):
     entries : array or DataFrame of shape (p, p)
         A symmetric matrix. A data frame supplies the labels.
     labels : sequence of length p, optional
+        If these are a data frame's own labels, its entries are put in their order.
 
     Examples
     --------
@@ -324,15 +370,20 @@ class DenseCovariance(CovarianceMatrix):
     """
 
     def __init__(self, entries: Any, labels: Any = None):
+        if hasattr(type(entries), "fit"):
+            raise TypeError(
+                f"A matrix is needed, not a {type(entries).__name__}. Pass the fitted "
+                "model's matrix_, at(u) or covariance_."
+            )
         if isinstance(entries, pd.DataFrame):
+            labels = checked_labels(labels, entries.shape[1])
+            entries = _in_order(entries, labels)
             labels = entries.columns if labels is None else labels
-            entries = entries.iloc[
-                positions(entries.columns, entries.index, "the rows")
-            ]
         self.entries: Array = np.array(entries, dtype=np.float64, ndmin=2)
         p = len(self.entries)
         if self.entries.shape != (p, p):
             raise ValueError(f"The matrix must be square, not {self.entries.shape}.")
+        _require_symmetric(self.entries)
         self.shape, self.labels = (p, p), checked_labels(labels, p)
 
     def _entries(self) -> Array:

@@ -10,14 +10,14 @@ __all__ = ['Loss', 'kernel_weights', 'Bins', 'neighbour_distance', 'tilted', 'Sm
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 
-from .inputs import Array, Mask, check_choice, check_number
+from .inputs import Array, Mask, check_choice, check_number, in_days
 
 # %% ../../nbs/core/smoothing.ipynb #4e8232c6
 def _weights(excess: Array, h: float | Array, counts: float | Array) -> Array:
@@ -196,10 +196,10 @@ def _prepare(smoother: Smoother) -> tuple[Callable[[float], Array], Array]:
 class Tuning:
     "An estimator's named bandwidths: those the user fixed, and those chosen so far."
 
-    def __init__(self, fixed: Mapping[str, float] | None, names: Sequence[str]):
+    def __init__(self, fixed: Mapping[str, Any] | None, names: Sequence[str]):
         if not isinstance(fixed, Mapping | None):
             raise ValueError(f"bandwidths must be a dict with keys from {list(names)}.")
-        self.fixed = dict(fixed or {})
+        self.fixed = {name: in_days(h) for name, h in (fixed or {}).items()}
         self.bandwidths: dict[str, float] = {}
         self.curves: dict[str, pd.Series] = {}
         self._prepared = lru_cache(maxsize=1)(_prepare)
