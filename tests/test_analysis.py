@@ -45,10 +45,14 @@ def test_dates_are_a_covariate(call, draw):
 
 
 @inference
-def test_gaps_and_constants_are_refused_by_name(call, draw):
+def test_gaps_and_constants_are_handled_by_name(call, draw):
     X, u = draw()
-    with pytest.raises(ValueError, match="missing values .* 'v1'"):
-        call(X.assign(v1=X["v1"].where(u < 0.8)), u)
+    gappy = X.assign(v1=X["v1"].where(u < 0.8))
+    if call is CALLS["correlation_band"]:  # it uses the rows that have both variables
+        assert_frame_equal(call(gappy, u), call(X[u < 0.8], u))
+    else:
+        with pytest.raises(ValueError, match="missing values .* 'v1'"):
+            call(gappy, u)
     with pytest.raises(ValueError, match="constant in column 'v1'"):
         call(X.assign(v1=2.0), u)
     with pytest.raises(ValueError, match="no variance in column 'v1'"):
