@@ -254,3 +254,11 @@ def test_a_dense_matrix_keeps_its_labels_and_is_symmetric(draw):
         nrcov.DenseCovariance(S, ["other", *S.columns[1:]])
     with pytest.raises(ValueError, match="symmetric"):
         nrcov.DenseCovariance([[2, 1], [0, 2]])
+
+
+def test_a_daily_cycle_follows_the_local_clock():
+    hours = pd.date_range("2021-03-01", periods=700, freq="h", tz="America/New_York")
+    X = np.random.default_rng(0).standard_normal((700, 3))
+    X[:, 0] += 3 * np.cos(hours.hour * np.pi / 12)
+    model = nrcov.ConditionalCovariance(period=pd.Timedelta(days=1)).fit(X, hours)
+    assert np.allclose(model.mean("2021-03-02 06:00"), model.mean("2021-03-25 06:00"))

@@ -202,7 +202,8 @@ class ConditionalEstimator(Estimator):
 
     def fit(self, X: Any, y: Any) -> Self:
         "Fit to an n x p table `X` and the covariate `y`: n numbers or dates."
-        table, u, scale = training_pair(X, y, self._min_rows, self._accepts_gaps)
+        rules = self._min_rows, self._accepts_gaps, getattr(self, "period", None)
+        table, u, scale = training_pair(X, y, *rules)
         seen = {"covariate_": scale, "u_range_": (float(u.min()), float(u.max()))}
         table = self._screen(table, u)
         return self._store(table, seen | self._estimate(table, u))
