@@ -329,3 +329,10 @@ def test_a_wrong_argument_is_told_what_to_be(draw):
     ]:
         with pytest.raises((TypeError, ValueError), match=message):
             call()
+
+
+def test_durations_are_drawn_in_hours():
+    X = np.random.default_rng(0).standard_normal((60, 2))
+    model = nrcov.KernelCovariance().fit(X, pd.to_timedelta(np.arange(60), "h"))
+    ax = nrcov.plot_volatility(model)
+    assert (ax.get_xlabel(), ax.lines[0].get_xdata().max()) == ("u (hours)", 59)
