@@ -8,6 +8,7 @@ __all__ = ['stale_rows', 'stale_values', 'without_stale', 'dormant_variances']
 # %% ../../nbs/core/stale.ipynb #1b846b5b
 import numpy as np
 
+from .corrupt import sorted_distances
 from .inputs import Array, Mask, Table, listing
 
 # %% ../../nbs/core/stale.ipynb #48a52d24
@@ -29,7 +30,7 @@ def stale_values(X: Array) -> Mask:
     "Where an n x p array stands still in the middle of its range."
     shortest, stale = max(10, len(X) // 20), np.zeros(X.shape, bool)
     glance = X[:: shortest // 2]
-    inner = (np.nanmin(X, axis=0) < glance[1:]) & (glance[1:] < np.nanmax(X, axis=0))
+    inner = (np.fmin.reduce(X) < glance[1:]) & (glance[1:] < np.fmax.reduce(X))
     for j in np.flatnonzero((inner & (glance[1:] == glance[:-1])).any(axis=0)):
         stale[:, j] = stale_rows(X[:, j], shortest)
     return stale
@@ -50,11 +51,13 @@ def without_stale(table: Table, gaps: bool) -> Table:
     )
 
 # %% ../../nbs/core/stale.ipynb #605615e6
-def dormant_variances(distances: Array) -> Array:
-    "Equation (1) for each column, given its sorted distances."
+def dormant_variances(X: Array) -> Array:
+    "Equation (1) for each column."
+    quiet = np.flatnonzero((X[1:] > X[:-1]).sum(axis=0) < 20)  # else w is below 1e-19
+    distances = sorted_distances(X[:, quiet])
     still, moves = (distances == 0).sum(axis=1), (distances > 0).sum(axis=1)
     stale = np.flatnonzero((still > np.maximum(moves, 4)) & (moves > 0))
-    t, k, extra = still[stale], moves[stale], np.zeros(len(distances))
+    t, k, extra = still[stale], moves[stale], np.zeros(X.shape[1])
     squares = np.nansum(np.square(distances[stale]), axis=1)
-    extra[stale] = 10.0 ** (1 - k) * t / k * squares / (t + k)
+    extra[quiet[stale]] = 10.0 ** (1 - k) * t / k * squares / (t + k)
     return extra

@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse as sp
 
-from ..core.corrupt import sorted_distances
 from ..core.estimators import StaticEstimator
 from ..core.inputs import Array, Seed, Table
 from ..core.low_rank import rounding_margin
@@ -50,7 +49,7 @@ def fit_spiked(
             found = finished(fit_with_gaps(X, fit, assume_centered, rng, progress))
         else:
             found = fit(X)
-    dormant = sp.diags_array(dormant_variances(sorted_distances(X)))
+    dormant = sp.diags_array(dormant_variances(X))
     return found._replace(sparse=sp.csr_array(found.sparse + dormant))
 
 # %% ../../nbs/spiked/spiked_covariance.ipynb #4c8e5faf
