@@ -73,3 +73,8 @@ def test_copies_and_totals_keep_their_variances(shape):
     X = np.c_[X, X[:, :5], X.sum(axis=1)]
     ratios = np.diag(call("SpikedCovariance", X).covariance_) / X.var(axis=0)
     assert 0.75 < ratios[-6:].min() and ratios[-6:].max() < 1.35
+
+
+def test_rare_events_that_coincide_are_not_links():
+    X = np.random.default_rng(0).random((40, 300)) < 0.05
+    assert call("SpikedCovariance", X[:, X.any(axis=0)]).n_links_ == 0

@@ -14,6 +14,7 @@ from scipy import sparse as sp
 
 from ..core.inputs import Array
 from ..core.low_rank import LowRankPlusSparse
+from ..core.stale import rare_columns
 from ..core.thresholding import column_lengths
 from .clusters import cluster_correction
 from .dual import Spectrum
@@ -89,7 +90,9 @@ def fit_complete(
     links, dof = NO_LINKS, shrunk.found.dof - m
     if "links" not in without and m < len(shrunk.variances):
         W = clipped_columns(Z - shrunk.found.scores(m) @ shrunk.axes[:, :m].T)
-        links = find_residual_links(W, dof, n_jobs, progress)
+        lively = np.flatnonzero(~rare_columns(X))
+        a, b, r = find_residual_links(W.take(lively, axis=1), dof, n_jobs, progress)
+        links = Links(lively[a], lively[b], r)
 
     if "scaling" not in without:  # step 2
         scales = scales * rough_scales(shrunk)
