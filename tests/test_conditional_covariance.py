@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import nrcov
+from nrcov.conditional import race
 
 
 @pytest.fixture
@@ -124,3 +126,49 @@ def test_wide_tables_keep_a_moving_link_in_any_order_and_signs(rng):
     found = fit(X[:, order] * units, u).covariance([-0.7, 0.7]) / np.outer(units, units)
     assert np.allclose(found, expected[:, order][:, :, order], atol=1e-3)
     assert expected[1, 0, 1] - expected[0, 0, 1] > 1
+
+
+def test_a_few_wild_rows_in_a_long_tail_do_not_blow_up_the_variance():
+    overshoots = []
+    for rng in map(np.random.default_rng, range(6)):
+        u = np.append(rng.standard_normal(600), [4, 4.5, 5, 9])
+        X = rng.standard_normal((len(u), 10)) * np.sqrt(1 + u**2 / 4)[:, None]
+        X[-4:-1, 0] = [30, -30, 30]
+        overshoots.append(fit(X, u).covariance(u[-4:])[:, 0, 0].max() ** 0.5 / 30)
+    assert np.median(overshoots) < 2
+
+
+def test_the_mean_follows_a_lingering_effect_into_the_tail(rng):
+    noise = lfilter([0.6], [1, -0.8], rng.standard_normal((21, 1000))).T
+    u = noise[:, 0]
+    X = lfilter([0.5], [1, -0.5], np.maximum(u, 0) ** 2)[:, None] + noise[:, 1:] / 2
+    top = np.argsort(u)[-30:]
+    assert np.isclose(fit(X, u).mean(u[top]).mean(), X[top].mean(), rtol=0.08)
+
+
+def test_the_portfolios_volatility_has_no_wiggles():
+    portfolios = nrcov.load_portfolios()
+    path = fit(portfolios.data, portfolios.market).covariance(np.linspace(-0.08, 0.08))
+    bends = np.diff(np.log(np.diagonal(path, 0, 1, 2)).mean(axis=1), 2)
+    assert -bends[bends < 0].sum() < 0.1 * bends[bends > 0].sum()  # nearly convex
+
+
+def test_a_structure_that_left_the_race_cannot_win_it(rng, monkeypatch):
+    names, folds = ["links", "factors", "components"], iter(range(4))
+
+    def terms(alive, data, splines, held, options):
+        "The first two start as copies, and the third is always a little better."
+        lag = {"links": 0.1 + 0.01 * next(folds), "factors": 0.1, "components": 0}
+        return np.array([np.outer([12, 10 + lag[name], 10], held) for name in alive])
+
+    monkeypatch.setattr(race, "contenders", lambda *_: names)
+    monkeypatch.setattr(race, "held_out_terms", terms)
+    model = fit(rng.standard_normal((40, 10)), rng.uniform(-1, 1, 40))
+    assert model.structures_.weight["factors"] == 0
+
+
+@pytest.mark.parametrize("odd", [1, 2, 6])
+def test_a_covariate_that_is_nearly_constant_is_accepted(rng, odd):
+    u = 1.0 * (np.arange(120) < odd)
+    path = fit(rng.standard_normal((120, 8)), u).covariance([0, 0.5, 1])
+    assert np.allclose(np.diagonal(path, 0, 1, 2), 1, atol=0.7)

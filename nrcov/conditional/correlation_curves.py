@@ -100,7 +100,10 @@ def correlation_curves(
         moved, A = np.linalg.norm(means * errors - A, axis=1), means * errors
         sizes = np.linalg.norm(A, axis=1)
         again = (sizes > 0.15) & (moved > 0.05)
-        if step >= 2 and not (moved[again] > 0.25).any():
+        nothing = (
+            sizes.max() * np.sqrt(n) < 0.25
+        )  # so there is no network to learn from
+        if nothing or (step >= 2 and not (moved[again] > 0.25).any()):
             break
         if again.any():
             raw[again] = scoring_step(

@@ -7,7 +7,6 @@ __all__ = ['NULL_NOISE', 'smoothness_priors', 'Census', 'class_shares', 'Family'
            'learn_prior', 'posterior', 'shrink_curves', 'shared_curves', 'shrink_to_peers']
 
 # %% ../../nbs/conditional/priors.ipynb #4d9503b6
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -29,9 +28,10 @@ def smoothness_priors(L: int, largest: float) -> Array:
         *(1 / (1 + (index / s) ** 10) for s in stops),
     ]
     largest = max(largest, 8)
-    sizes = np.geomspace(2, largest, min(round(np.log(largest) / np.log(4)), 8))
-    signals = [size * shape for shape in shapes for size in sizes]
-    return np.vstack([np.zeros((len(NULL_NOISE), L)), *signals])
+    count = min(round(np.log(largest) / np.log(4)), 8)
+    sizes = 2 * (largest / 2) ** (np.arange(count) / (count - 1))
+    signals = (np.array(shapes)[:, None] * sizes[:, None]).reshape(-1, L)
+    return np.vstack([np.zeros((len(NULL_NOISE), L)), signals])
 
 # %% ../../nbs/conditional/priors.ipynb #21be3791
 class Census(NamedTuple):
@@ -155,12 +155,12 @@ def posterior(A: Array, prior: Prior, chances: Array) -> tuple[Array, Array]:
         np.hsplit(chances, [len(prior.signal)]),
     )
     means, squares = A * (chances @ kept), A**2 * (chances @ kept**2) + chances @ kept
-    for side, (family, sign) in zip(
-        sides.T[:, :, None], product(prior.families, (1, -1))
-    ):
-        mean = A - (A - sign * family.centre) @ family.precision
-        means += side * mean
-        squares += side * (mean**2 + 1 - np.diag(family.precision))
+    plus, minus = sides.T[::2, :, None], sides.T[1::2, :, None]
+    for family, both, lean in zip(prior.families, plus + minus, plus - minus):
+        own, pull = A - A @ family.precision, family.centre @ family.precision
+        means += both * own + lean * pull  # the two sides have the means own ± pull
+        spread = pull**2 + 1 - np.diag(family.precision)
+        squares += both * (own**2 + spread) + 2 * lean * own * pull
     return means, np.maximum(squares - means**2, 0)
 
 # %% ../../nbs/conditional/priors.ipynb #ff3cffcf

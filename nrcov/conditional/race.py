@@ -12,9 +12,15 @@ from scipy.stats import rankdata
 from tqdm import tqdm
 
 from .basis import Basis, Splines, smooth_basis
-from .definite_path import Options, rescaled
+from .definite_path import Options
 from .residuals import Residuals
-from .structures import STRUCTURES, fit_structures, is_long, static_fit
+from nrcov.conditional.structures import (
+    STRUCTURES,
+    fit_structures,
+    is_long,
+    matrices_at,
+    static_fit,
+)
 from .variance_curves import variance_curves
 from ..core.inputs import Array, Indices, Mask
 from ..core.low_rank import LowRankPlusSparse
@@ -71,15 +77,16 @@ def held_out_terms(
     count = np.clip(len(rows) // 10, 12, 40) if data.rows.shape[1] <= 200 else 6
     groups = np.array_split(rows, min(len(rows), count))
     values, controls = smooth_basis(splines, u[~held])
-    nodes = np.array([splines.weights(u[g]).mean(axis=0) for g in groups])
+    at_rows = np.array_split(splines.weights(u[rows]).toarray(), len(groups))
+    nodes = np.array([weights.mean(axis=0) for weights in at_rows])
     fits = fit_structures(
         names, data.take(~held), Basis(values, nodes @ controls), options
     )
     terms = np.zeros((len(names), 3, len(u)))
     terms[:, 2] = held * (~np.isnan(data.rows)).sum(axis=1)
     for own, fit in zip(terms, fits):
-        for group, node in zip(groups, np.eye(len(groups))):
-            distances, densities = gaussian_terms(fit.at(node), data.rows[group])
+        for group, matrix in zip(groups, matrices_at([fit], np.eye(len(groups)))):
+            distances, densities = gaussian_terms(matrix, data.rows[group])
             own[:2, group] = distances, -2 * densities - distances
     return zeroed(terms)
 
@@ -94,7 +101,10 @@ def with_draws(data: Residuals, options: Options) -> Residuals:
     )
     keys = rng.standard_normal(len(gaps)) @ zeroed(data.rows) / static.diagonal() ** 0.5
     order, signs = np.argsort(np.abs(keys)), np.copysign(1, keys)
-    B, S = static.loadings * signs[:, None], rescaled(static.sparse, signs)
+    B, S = (
+        static.loadings * signs[:, None],
+        (static.sparse * signs * signs[:, None]).tocsr(),
+    )
     sorted_matrix = LowRankPlusSparse(B[order], S[order][:, order])
     rows = draw_gaps(sorted_matrix, (data.rows * signs)[:, order], gaps[:, order], rng)
     return data._replace(filled=rows[:, np.argsort(order)] * signs)
@@ -116,11 +126,8 @@ def compare(terms: Array, shocks: Array) -> tuple[Array, Array, Array]:
         np.ones((len(counts), 1)),
         each=True,
     )
-    return (
-        scales[:, 0],
-        behind,
-        behind / (error * runs[:, 0] ** 0.5 + 0.05 * shocks.var() + 1e-12),
-    )
+    doubt = error * runs[:, 0] ** 0.5 + 0.025 * shocks.var() + 10 / size
+    return scales[:, 0], behind, behind / doubt
 
 # %% ../../nbs/conditional/race.ipynb #bdecea58
 def race(data: Residuals, splines: Splines, options: Options) -> pd.DataFrame:
@@ -139,12 +146,14 @@ def race(data: Residuals, splines: Splines, options: Options) -> pd.DataFrame:
         )
         done = folds <= fold
         results[:, alive] = compare(terms[alive][..., done], data.shocks[done])
-        alive = (doubts < 2.5) & ~pd.Series(behind).round(9).duplicated().to_numpy()
+        copies = pd.Series(behind[alive]).round(9).duplicated().to_numpy()
+        alive[alive] = (doubts[alive] < 2.5) & ~copies
         settled = calm and alive.sum() == 1 and scales[alive][0] < 1.05
         if settled or done.sum() * data.rows.shape[1] > 25_000:
             break
-    favoured = (names == "links") & calm & (not is_long(data.rows))
-    weights = alive * np.exp(-doubts) * np.where(favoured, 3, 1)
+    long = is_long(data.rows)
+    favoured = (names == "links") & calm & (not long)
+    weights = alive * np.exp(-doubts / (1 + long)) * np.where(favoured, 3, 1)
     weights *= weights > weights.max() / 3
     table = {"weight": weights / weights.sum(), "scale": scales, "behind": behind}
     return pd.DataFrame(table, pd.Index(names, name="structure"))

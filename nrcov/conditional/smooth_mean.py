@@ -14,7 +14,7 @@ from scipy.linalg import solve_triangular
 from .basis import Splines, smooth_basis
 from .priors import shrink_curves
 from .residuals import Residuals
-from .volatility import Rotation, find_rotation, row_volatility
+from .volatility import find_rotation, held_out_parts, row_volatility
 from ..core.inputs import Array
 from ..core.serial import inflation, persistence, whiten, zeroed
 from ..spiked.gaps import conditional_means, first_guess
@@ -22,8 +22,8 @@ from ..spiked.gaps import conditional_means, first_guess
 # %% ../../nbs/conditional/smooth_mean.ipynb #7f81ac6e
 def shrunken_regression(
     Y: Array, design: Array, families: int = 4, present: float = 1
-) -> tuple[Array, Array, Array, Rotation]:
-    "L x p coefficients, the design's triangular factor, each k_l, and the rotation."
+) -> tuple[Array, Array, Array]:
+    "L x p coefficients, the design's triangular factor, and each k_l."
     Q, upper = np.linalg.qr(design)
     a = Q.T @ Y
     leverage = np.minimum((Q**2).sum(axis=1, keepdims=True), 0.9)
@@ -33,12 +33,7 @@ def shrunken_regression(
     errors = errors[:, 1:] * 1.1 / present
     means, kept = shrink_curves(rotation.forward(a[1:]).T / errors, families=families)
     a[1:] = rotation.back((means * errors).T)
-    return (
-        solve_triangular(upper, a),
-        upper,
-        np.append(1, kept.mean(axis=0).clip(0, 1)),
-        rotation,
-    )
+    return solve_triangular(upper, a), upper, np.append(1, kept.mean(axis=0).clip(0, 1))
 
 # %% ../../nbs/conditional/smooth_mean.ipynb #ebb26a0d
 def rough_mean(X: Array, functions: Array) -> Array:
@@ -80,12 +75,12 @@ def fit_mean(
     centre, seen = np.nanmean(X, axis=0), ~np.isnan(X)
     X, n, scale = X - centre, len(X), np.ones((len(X), 1))
     functions, controls = smooth_basis(splines, u, max(2, n // 4), straight=True)
-    fitted, coarse = rough_mean(X, functions), smooth_basis(splines, u)
+    fitted = rough_mean(X, functions)
     for families in (0, 1):
         R = complete(X - fitted)
         rho = float(persistence((X - fitted) / scale).mean())
         Y, design = whiten((fitted + R) / scale, rho), whiten(functions / scale, rho)
-        a, upper, kept, rotation = shrunken_regression(Y, design, families, seen.mean())
+        a, upper, kept = shrunken_regression(Y, design, families, seen.mean())
         doubts = np.square(
             functions @ solve_triangular(upper, np.diag(kept**0.5)) / scale
         )
@@ -93,8 +88,13 @@ def fit_mean(
             functions @ a,
             np.minimum(doubts.sum(axis=1) / seen.mean(), 0.9),
         )
+        if families and rho:
+            left = complete(X - fitted) / scale
+            a += shrunken_regression(left, functions / scale, 0, 0.7 * seen.mean())[0]
+            fitted = functions @ a
         R = (X - fitted) / np.sqrt(1 - leverage)[:, None]
-        parts = rotation.forward(complete(R))
+        parts = held_out_parts(complete(R))
+        coarse = smooth_basis(splines, u, straight=not families)
         volatility = row_volatility(parts, seen.mean(axis=1), coarse)
         scale = np.sqrt(volatility.curve * np.sqrt(volatility.shocks))[:, None]
     slope = (u - u.mean()) @ fitted / (n * u.var())
