@@ -126,7 +126,8 @@ def compare(terms: Array, shocks: Array) -> tuple[Array, Array, Array]:
         np.ones((len(counts), 1)),
         each=True,
     )
-    doubt = error * runs[:, 0] ** 0.5 + 0.025 * shocks.var() + 10 / size
+    luck = min(0.4 * counts.mean(), 10) / size
+    doubt = error * runs[:, 0] ** 0.5 + 0.025 * shocks.var() + luck
     return scales[:, 0], behind, behind / doubt
 
 # %% ../../nbs/conditional/race.ipynb #bdecea58
