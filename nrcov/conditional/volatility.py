@@ -96,7 +96,8 @@ def row_volatility(parts: Array, present: Array, basis: Basis) -> Volatility:
     a[0] += np.log(np.mean(sizes / np.exp(basis.values @ a)))
     curve = np.exp(basis.values @ a)
     unit = parts / np.sqrt(sizes)[:, None]
-    overlaps = (unit * np.roll(unit, n // 2, axis=0)).mean(axis=1)
+    apart = 3 * (n // 6)  # far apart, and rotated by the same axes
+    overlaps = (unit[apart:] * unit[:-apart]).mean(axis=1)
     gaussian = 2 * 2 * np.mean(overlaps**2) / present.mean() ** 3 + 1e-12
     trust = 1 - gaussian / max((sizes / curve).var(), gaussian)
     return Volatility(basis.controls @ a, curve, 1 + trust * (sizes / curve - 1))
