@@ -76,7 +76,6 @@ website:
               - spiked/clusters.ipynb
               - spiked/assembly.ipynb
               - spiked/gaps.ipynb
-              - spiked/suspect_columns.ipynb
               - spiked/spiked_covariance.ipynb
           - section: Kernel estimators of Σ(u)
             contents:

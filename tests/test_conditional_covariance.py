@@ -172,3 +172,19 @@ def test_a_covariate_that_is_nearly_constant_is_accepted(rng, odd):
     u = 1.0 * (np.arange(120) < odd)
     path = fit(rng.standard_normal((120, 8)), u).covariance([0, 0.5, 1])
     assert np.allclose(np.diagonal(path, 0, 1, 2), 1, atol=0.7)
+
+
+@pytest.mark.parametrize("weights", [[1, 0, 0, 0, 0], [1, -1, 0, 0, 0], [1] * 5])
+def test_a_copy_or_a_total_leaves_the_variances_alone(rng, weights):
+    mixing = np.c_[np.eye(5), weights]
+    model = fit(rng.standard_normal((1000, 5)) @ mixing, rng.uniform(size=1000))
+    variances = np.diag(model.covariance(0.5))
+    assert np.allclose(variances, np.square(mixing).sum(axis=0), rtol=0.25)
+
+
+def test_a_late_starters_mean_levels_off_before_it_began(rng):
+    u = np.linspace(0, 1, 400)
+    X = rng.standard_normal((400, 4)) + np.outer(8 * u, [1, 0, 0, 0])
+    X[:320, 0] = np.nan
+    early, later = fit(X, u).mean([0, 0.4])[:, 0]
+    assert np.isclose(early, later) and 4 < early < 8

@@ -23,12 +23,8 @@ from ..core.covariate import training_pair
 from ..core.estimators import ConditionalEstimator
 from ..core.inputs import Array, Seed, Table, check_number
 from ..core.matrix import CovarianceMatrix
+from ..core.stale import dormant_variances
 from ..spiked.dual import threads_for
-from nrcov.spiked.suspect_columns import (
-    dormant_variances,
-    refuse_corrupt,
-    sorted_distances,
-)
 
 # %% ../../nbs/conditional/conditional_covariance.ipynb #588c8366
 def fit_curves(
@@ -93,9 +89,7 @@ class ConditionalCovariance(ConditionalEstimator):
         The length of a cycle in u, such as 24 for the hour of the day. For dates, a
         number counts days.
     max_outlier : float or None
-        Refuse a value that is this many times as far from its column's median as is
-        usual there. In a table of decimal returns, also refuse a tenfold rise, or a lone
-        halving or doubling that the next row undoes. `None` accepts every value.
+        As in `SpikedCovariance`: corrupt values are refused, and stale ones are gaps.
     random_state : int, Generator or None
         Used only to fill gaps.
     n_jobs : int
@@ -158,7 +152,6 @@ class ConditionalCovariance(ConditionalEstimator):
 
     def _estimate(self, table: Table, u: Array) -> dict[str, Any]:
         splines = place_splines(u, period_length(self.period, u))
-        refuse_corrupt(table, self.max_outlier)
         options = Options(self.ordered, self.random_state, self.n_jobs, self.progress)
         with threads_for(table.values):
             refuse_empty_columns(table, u, splines)
@@ -166,7 +159,7 @@ class ConditionalCovariance(ConditionalEstimator):
         return {
             "mean_curve_": mean,
             "parts_": parts,
-            "margin_": dormant_variances(sorted_distances(table.values)),
+            "margin_": dormant_variances(table.values),
             "structures_": results,
         }
 

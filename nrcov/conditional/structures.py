@@ -22,6 +22,7 @@ from ..core.inputs import Array
 from ..core.low_rank import LowRankPlusSparse, rounding_margin
 from ..core.matrix import CovarianceMatrix, DenseCovariance
 from ..core.serial import zeroed
+from ..core.thresholding import column_lengths
 from ..spiked.counting import count_spikes
 from ..spiked.dual import spectrum
 from ..spiked.gaps import conditional_means
@@ -162,7 +163,10 @@ def moving_scales(data: Residuals, basis: Basis, options: Options) -> Structure:
 def is_long(R: Array) -> bool:
     "Whether there are rows enough, and columns few enough, to let every entry move."
     n, p = R.shape
-    return p <= 100 and n >= max(8 * p, p * (p + 1) / 2)
+    if p > 100 or n < max(8 * p, p * (p + 1) / 2):
+        return False
+    Z = (Z := zeroed(R)) / column_lengths(Z)
+    return bool(np.linalg.eigvalsh(Z.T @ Z)[0] > 1e-12)
 
 
 def moving_root(
