@@ -113,9 +113,7 @@ def fit_mean(
         volatility = row_volatility(parts, seen.mean(axis=1), coarse)
         scale = np.sqrt(volatility.curve * np.sqrt(volatility.shocks))[:, None]
     offsets = seen * (u[:, None] - u @ seen / seen.sum(axis=0))
-    slope = np.vecdot(offsets, fitted, axis=0) / (
-        np.square(offsets).sum(axis=0) + 1e-300
-    )
+    slope = np.vecdot(offsets.T, fitted.T) / (np.square(offsets).sum(axis=0) + 1e-300)
     controls = continued(centre + controls @ a, slope, splines, u, seen)
     log_curve, curve, shocks = volatility
     rows, spent = R / np.sqrt(curve * shocks)[:, None], functions[:, kept > 0.2] / scale
