@@ -27,7 +27,7 @@ from nrcov.analysis.residuals import (
 from ..core.covariate import training_pair
 from ..core.inputs import Array, Seed, check_number, read_table, require_unique
 from ..core.matrix import locate
-from ..core.resources import parallel_map
+from ..core.resources import one_blas_thread, parallel_map
 
 # %% ../../nbs/analysis/confidence.ipynb #99fae4f5
 def fit_curves(
@@ -160,6 +160,7 @@ def column_band(
     return band, float(table.values[:, 0].std())
 
 # %% ../../nbs/analysis/confidence.ipynb #48e7c248
+@one_blas_thread()
 def volatility_band(
     X: Any,
     y: Any,
@@ -208,6 +209,7 @@ def volatility_band(
     )
 
 # %% ../../nbs/analysis/confidence.ipynb #2ee09a58
+@one_blas_thread()
 def correlation_band(
     X: Any,
     y: Any,

@@ -21,7 +21,7 @@ from nrcov.analysis.links import (
 )
 from .residuals import centred, read_rows, ties
 from ..core.inputs import Array, Indices, Seed, check_number
-from ..core.resources import parallel_map
+from ..core.resources import one_blas_thread, parallel_map
 from ..core.thresholding import scan_tiles
 
 # %% ../../nbs/analysis/dependence.ipynb #86330546
@@ -112,6 +112,7 @@ class DependenceResult(NamedTuple):
         return f"p-value for a constant covariance: {self.pvalue:.2g}\n{parts}"
 
 # %% ../../nbs/analysis/dependence.ipynb #72e684ce
+@one_blas_thread()
 def dependence_test(
     X: Any,
     y: Any,

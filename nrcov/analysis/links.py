@@ -18,7 +18,7 @@ from scipy.stats import chi2
 from .innovations import Innovations, innovations, standardised
 from .residuals import centred, orthonormal, read_rows, shape_splines
 from ..core.inputs import Array, Indices, check_number, listing
-from ..core.resources import require_memory
+from ..core.resources import one_blas_thread, require_memory
 from ..core.thresholding import pair_sums, scan_tiles
 
 # %% ../../nbs/analysis/links.ipynb #f323ced3
@@ -151,6 +151,7 @@ def pair_correlations(w: Array, rows: Indices, cols: Indices) -> Array:
     return np.clip(pair_sums(w / lengths, rows, cols), -1, 1)
 
 # %% ../../nbs/analysis/links.ipynb #01f82c3c
+@one_blas_thread()
 def find_links(
     X: Any,
     y: Any = None,
@@ -204,6 +205,7 @@ def find_links(
     return pair_table(table.columns, j, k, correlation=r, pvalue=pvalue, qvalue=qvalue)
 
 # %% ../../nbs/analysis/links.ipynb #fc0c7250
+@one_blas_thread()
 def changing_links(
     X: Any,
     y: Any,

@@ -29,7 +29,7 @@ from nrcov.core.inputs import (
 )
 from .matrix import CovarianceMatrix, gaussian_terms, groups_of, require_dense
 from .replicates import refuse_replicates
-from .resources import require_memory
+from .resources import one_blas_thread, require_memory
 from .stale import without_stale
 
 # %% ../../nbs/core/estimators.ipynb #1dff06dc
@@ -258,6 +258,7 @@ class ConditionalEstimator(Estimator):
     def _residual_terms(self, residuals: Array, u: Array) -> Array:
         return terms_at(self._matrices, residuals, u)
 
+    @one_blas_thread()  # a small factorization for each u
     def _terms(self, X: Any, y: Any) -> Array:
         table = self._new_rows(X)
         u, _ = row_covariate(table, y, self.covariate_)

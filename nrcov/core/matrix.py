@@ -27,7 +27,7 @@ from nrcov.core.inputs import (
     positions,
     require_unique,
 )
-from .resources import require_memory
+from .resources import one_blas_thread, require_memory
 
 # %% ../../nbs/core/matrix.ipynb #76c6ca54
 class Factorization(Protocol):
@@ -82,10 +82,12 @@ def _filled_terms(matrix: "CovarianceMatrix", rows: Array) -> tuple[Array, Array
     P, gaps = matrix.inverse(), np.isnan(rows)
     filled, logdets = np.nan_to_num(rows), np.zeros(len(rows))
     pulls = filled @ P
-    for i in np.flatnonzero(gaps.any(axis=1)):
-        missing = np.flatnonzero(gaps[i])
-        block = Cholesky(P[np.ix_(missing, missing)])
-        filled[i, missing], logdets[i] = -block.solve(pulls[i, missing]), block.logdet
+    with one_blas_thread():  # a small factorization for each row
+        for i in np.flatnonzero(gaps.any(axis=1)):
+            missing = np.flatnonzero(gaps[i])
+            block = Cholesky(P[np.ix_(missing, missing)])
+            filled[i, missing] = -block.solve(pulls[i, missing])
+            logdets[i] = block.logdet
     distances, densities = gaussian_terms(matrix, filled)
     return distances, densities + (gaps.sum(axis=1) * np.log(2 * np.pi) - logdets) / 2
 
@@ -103,11 +105,12 @@ def gaussian_terms(matrix: "CovarianceMatrix", rows: Array) -> tuple[Array, Arra
         if (few_gaps := seen.mean(axis=1) > 1 / 2).any():
             terms[:, few_gaps] = _filled_terms(matrix, rows[few_gaps])
             left &= ~few_gaps
-    for alike in patterns:
-        if left[alike[0]]:
-            have = np.flatnonzero(seen[alike[0]])
-            block = matrix._take(have)
-            terms[:, alike] = gaussian_terms(block, rows[np.ix_(alike, have)])
+    with one_blas_thread():
+        for alike in patterns:
+            if left[alike[0]]:
+                have = np.flatnonzero(seen[alike[0]])
+                block = matrix._take(have)
+                terms[:, alike] = gaussian_terms(block, rows[np.ix_(alike, have)])
     return terms[0], terms[1]
 
 # %% ../../nbs/core/matrix.ipynb #c70b77ba
