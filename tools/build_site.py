@@ -47,7 +47,8 @@ if __name__ == "__main__":
         fetch_katex(katex)
     write_reference()
     shutil.copy(ROOT / "_quarto.yml", NBS)  # nbdev looks for it beside the notebooks
-    subprocess.run(["nbdev-docs"], cwd=ROOT, check=True)
+    # Two Quartos at once can fail on the lock of their shared style cache.
+    subprocess.run(["nbdev-docs", "--n-workers", "1"], cwd=ROOT, check=True)
     shutil.copytree(katex, SITE / "katex")
     for page in SITE.rglob("*.html"):
         make_self_contained(page)
