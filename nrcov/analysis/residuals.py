@@ -13,11 +13,10 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 from scipy.stats import rankdata
 
-from ..core.corrupt import refuse_corrupt
 from ..core.covariate import training_pair
 from ..core.inputs import Array, Indices, Table, training_table
 from ..core.replicates import refuse_replicates
-from ..core.stale import without_stale
+from ..core.stale import screened
 
 # %% ../../nbs/analysis/residuals.ipynb #4129e287
 def splines(u: Array, size: int, ends: str = "not-a-knot") -> CubicSpline:
@@ -140,9 +139,7 @@ def centred(
     x = complete(table).values
     refuse_rare(table)
     refuse_replicates(table)
-    if max_outlier is not None:
-        refuse_corrupt(table, max_outlier)
-        without_stale(table, gaps=False)
+    screened(table, max_outlier, gaps=False)
     x = (x - x.mean(axis=0)) / x.std(axis=0)
     basis = np.full((len(x), 1), len(x) ** -0.5) if u is None else mean_basis(x, u)
     residuals = remove(basis, x)

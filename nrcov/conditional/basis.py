@@ -33,6 +33,11 @@ class Splines(NamedTuple):
         before, after = self.edges[0] - first * steps, self.edges[-1] + last * steps
         return np.concatenate([before[::-1], self.edges, after])
 
+    @property
+    def places(self) -> Array:
+        "Greville's points: the control points of the line f(u) = u - edges[0]."
+        return np.convolve(self.knots[1:-1] - self.edges[0], np.ones(3) / 3, "valid")
+
     def confine(self, u: Array) -> Array:
         "u brought between the first and last edges."
         if self.period is not None:
@@ -66,9 +71,7 @@ def bends(splines: Splines, straight: bool) -> tuple[Array, Array]:
     if splines.period is not None:
         D = np.roll(same, 1, axis=1) - 2 * same + np.roll(same, -1, axis=1)
         return D, np.ones((splines.size, 1))
-    line = np.arange(float(splines.size))
-    if straight:  # Greville's points: the control points of the curve f(u) = u
-        line = np.convolve(splines.knots[1:-1] - splines.edges[0], np.ones(3), "valid")
+    line = splines.places if straight else np.arange(float(splines.size))
     D = np.diff(np.diff(same, axis=0) / np.diff(line)[:, None], axis=0)
     D *= 4 / np.abs(D).sum(axis=1, keepdims=True)
     return D, np.column_stack([np.ones_like(line), line / line[-1]])

@@ -7,8 +7,7 @@ __all__ = ['fit_curves', 'period_length', 'refuse_empty_columns', 'ConditionalCo
 
 # %% ../../nbs/conditional/conditional_covariance.ipynb #2ea8d83c
 from collections.abc import Iterator
-from datetime import timedelta
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -19,9 +18,8 @@ from .many_scores import piecewise_terms
 from .race import race
 from .smooth_mean import SmoothMean, fit_mean, rough_mean
 from .structures import Structure, fit_structures, matrices_at
-from ..core.covariate import training_pair
 from ..core.estimators import ConditionalEstimator
-from ..core.inputs import Array, Seed, Table, check_number
+from ..core.inputs import Array, Seed, Table, check_number, in_days
 from ..core.matrix import CovarianceMatrix
 from ..core.stale import dormant_variances
 from ..spiked.dual import threads_for
@@ -45,8 +43,7 @@ def period_length(period: Any, u: Array) -> float | None:
     "A period in the units of the encoded covariate, in which dates are days."
     if period is None:
         return None
-    if isinstance(period, timedelta | np.timedelta64):
-        period = pd.Timedelta(period) / pd.Timedelta(days=1)
+    period = in_days(period)
     check_number("period, unless None or a Timedelta,", period, low=1e-300)
     if np.abs(np.sin(np.pi * (u - u[0]) / period)).max() < 1e-6:
         raise ValueError(
@@ -140,15 +137,6 @@ class ConditionalCovariance(ConditionalEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.progress = progress
-
-    def fit(self, X: Any, y: Any) -> Self:
-        "Fit to an n x p table `X` and the covariate `y`: n numbers or dates."
-        timed = isinstance(self.period, timedelta | np.timedelta64)
-        if timed and training_pair(X, y, gaps=True)[2].kind == "numbers":
-            raise ValueError(
-                "A Timedelta period needs a covariate of dates, not numbers."
-            )
-        return super().fit(X, y)
 
     def _estimate(self, table: Table, u: Array) -> dict[str, Any]:
         splines = place_splines(u, period_length(self.period, u))

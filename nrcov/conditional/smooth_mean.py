@@ -65,7 +65,7 @@ def continued(
     rows = np.cumsum(splines.weights(u).T @ seen.astype(float), axis=0)
     first, last = (rows < 0.05).sum(axis=0), (rows < rows[-1] - 0.05).sum(axis=0)
     nearest = np.clip(np.arange(splines.size)[:, None], first, last)
-    places = np.convolve(splines.knots[1:-1], np.ones(3) / 3, "valid")
+    places = splines.places
     reach = (places[last] - places[first]) / 2
     trend = slope * np.clip(places[:, None] - places[nearest], -reach, reach)
     return np.take_along_axis(controls, nearest, axis=0) + trend

@@ -7,7 +7,7 @@ __all__ = ['CovariateScale', 'row_covariate', 'training_pair']
 
 # %% ../../nbs/core/covariate.ipynb #4fb95111
 from dataclasses import dataclass
-from datetime import tzinfo
+from datetime import timedelta, tzinfo
 from numbers import Real
 from typing import Any
 
@@ -174,5 +174,9 @@ def training_pair(
             "Use SpikedCovariance for one matrix."
         )
     if scale.kind == "numbers":
+        if isinstance(period, timedelta | np.timedelta64):
+            raise ValueError(
+                "A Timedelta period needs a covariate of dates, not numbers."
+            )
         _refuse_disguises(u, filled.rows, scale.name)
     return filled, u, scale

@@ -17,7 +17,6 @@ import pandas as pd
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from .corrupt import refuse_corrupt
 from .covariate import CovariateScale, row_covariate, training_pair
 from nrcov.core.inputs import (
     Array,
@@ -30,7 +29,7 @@ from nrcov.core.inputs import (
 from .matrix import CovarianceMatrix, gaussian_terms, groups_of, require_dense
 from .replicates import refuse_replicates
 from .resources import one_blas_thread, require_memory
-from .stale import without_stale
+from .stale import screened
 
 # %% ../../nbs/core/estimators.ipynb #1dff06dc
 class Estimator(BaseEstimator):
@@ -50,10 +49,7 @@ class Estimator(BaseEstimator):
         if getattr(self, "as_published", False):
             return table
         refuse_replicates(table, self._groups_twins, u)
-        if (limit := getattr(self, "max_outlier", None)) is None:
-            return table
-        refuse_corrupt(table, limit)
-        return without_stale(table, self._accepts_gaps)
+        return screened(table, getattr(self, "max_outlier", None), self._accepts_gaps)
 
     def _store(self, table: Table, attributes: dict[str, Any]) -> Self:
         n, p = table.values.shape
