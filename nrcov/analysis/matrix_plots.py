@@ -91,7 +91,7 @@ def cluster_order(correlation: Array) -> Indices:
     distances = np.maximum(1 - np.maximum(r, -r / 2), 0)
     return leaves_list(linkage(distances, "average", optimal_ordering=True))
 
-
+# %% ../../nbs/analysis/matrix_plots.ipynb #d48b8358
 def plot_heatmap(
     source: Any, u: Any = None, columns: Any = None, ax: "Axes | None" = None
 ) -> "Axes":
@@ -144,7 +144,7 @@ def circle_order(edges: pd.DataFrame, groups: Any) -> tuple[pd.Series, Indices]:
     order = order[np.argsort(kinds.to_numpy()[order], kind="stable")]
     return kinds.iloc[order], np.argsort(order)[ends].reshape(2, -1)
 
-
+# %% ../../nbs/analysis/matrix_plots.ipynb #3081de01
 def draw_arcs(
     ax: "Axes", starts: Array, ends: Array, values: Array, label: str
 ) -> None:

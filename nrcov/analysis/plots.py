@@ -53,7 +53,7 @@ def widest(curves: Array) -> Indices:
     "The (at most) six columns with the largest range, in their own order."
     return np.sort(np.argsort(-np.ptp(curves, axis=0), kind="stable")[:6])
 
-
+# %% ../../nbs/analysis/plots.ipynb #afc208dc
 def readable(u: pd.Index) -> pd.Index:
     "Durations as hours or days, since Matplotlib would count their ticks."
     if not isinstance(u, pd.TimedeltaIndex):
@@ -103,7 +103,7 @@ def plot_mean(
     )
     return draw_curves(ax, values, means[:, which], names, "mean", title)
 
-
+# %% ../../nbs/analysis/plots.ipynb #dc5af7ab
 def plot_volatility(
     model: Any, columns: Any = None, u: Any = None, ax: "Axes | None" = None
 ) -> "Axes":
@@ -139,7 +139,7 @@ def ends_of(pairs: Any) -> pd.Series:
         raise ValueError('pairs must be a list of pairs, such as [("a", "b")].')
     return pd.Series([end for pair in pairs for end in pair], dtype=object)
 
-
+# %% ../../nbs/analysis/plots.ipynb #3bc71c98
 def plot_correlation(
     model: Any, pairs: Any = None, u: Any = None, ax: "Axes | None" = None
 ) -> "Axes":

@@ -145,7 +145,7 @@ def row_covariate(
         )
     return u[table.filled], scale
 
-
+# %% ../../nbs/core/covariate.ipynb #ee333774
 def _refuse_disguises(u: Array, rows: pd.Index | None, name: str) -> None:
     if spelling := date_format(u):
         raise ValueError(
@@ -160,7 +160,7 @@ def _refuse_disguises(u: Array, rows: pd.Index | None, name: str) -> None:
             "missing value. Fill in those values, or drop those rows."
         )
 
-
+# %% ../../nbs/core/covariate.ipynb #a8163b59
 def training_pair(
     X: Any, y: Any, min_rows: int = 2, gaps: bool = False, period: Any = None
 ) -> tuple[Table, Array, CovariateScale]:

@@ -131,7 +131,7 @@ def _checked_margins(frame: pd.DataFrame) -> pd.DataFrame:
             )
     return frame.drop(columns=nameless) if nameless else frame
 
-
+# %% ../../nbs/core/inputs.ipynb #89101c12
 def _frame_values(frame: pd.DataFrame) -> Array:
     kinds = set(frame.dtypes)
     if any(map(is_complex_dtype, kinds)):
@@ -194,7 +194,7 @@ def refuse_extra_rows(table: Table) -> None:
             "in a resample, pass X.reset_index(drop=True)."
         )
 
-
+# %% ../../nbs/core/inputs.ipynb #f9a2ec4c
 def require_variation(table: Table, min_rows: int) -> Table:
     "Refuse too few rows, an empty or constant column, and signs of a misread file."
     n = len(table.values)

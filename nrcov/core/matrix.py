@@ -91,7 +91,7 @@ def _filled_terms(matrix: "CovarianceMatrix", rows: Array) -> tuple[Array, Array
     distances, densities = gaussian_terms(matrix, filled)
     return distances, densities + (gaps.sum(axis=1) * np.log(2 * np.pi) - logdets) / 2
 
-
+# %% ../../nbs/core/matrix.ipynb #7fed9849
 def gaussian_terms(matrix: "CovarianceMatrix", rows: Array) -> tuple[Array, Array]:
     "Each row's squared distance and log-density, over the variables that it has."
     seen, p = ~np.isnan(rows), rows.shape[1]
