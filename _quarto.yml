@@ -55,18 +55,18 @@ website:
               - core/low_rank.ipynb
               - core/thresholding.ipynb
               - core/repair.ipynb
-              - core/smoothing.ipynb
+              - kernel/smoothing.ipynb
               - core/serial.ipynb
               - core/losses.ipynb
           - section: Noise reduction and POET
             contents:
-              - spiked/dual.ipynb
-              - spiked/nr.ipynb
-              - spiked/counting.ipynb
-              - spiked/complement.ipynb
-              - spiked/tuning.ipynb
-              - spiked/poet.ipynb
-              - spiked/nrpoet.ipynb
+              - core/spectrum.ipynb
+              - poet/nr.ipynb
+              - core/counting.ipynb
+              - poet/complement.ipynb
+              - poet/tuning.ipynb
+              - poet/poet.ipynb
+              - poet/nrpoet.ipynb
           - section: SpikedCovariance
             contents:
               - spiked/held_out.ipynb
@@ -79,16 +79,16 @@ website:
               - spiked/spiked_covariance.ipynb
           - section: Kernel estimators of Σ(u)
             contents:
-              - conditional/mean.ipynb
-              - conditional/subsets.ipynb
-              - conditional/kernel.ipynb
-              - conditional/factorization.ipynb
-              - conditional/bands.ipynb
-              - conditional/splitting.ipynb
-              - conditional/shrinkage.ipynb
-              - conditional/regularization.ipynb
-              - conditional/ncm.ipynb
-              - conditional/dcm.ipynb
+              - kernel/mean.ipynb
+              - kernel/subsets.ipynb
+              - kernel/kernel.ipynb
+              - kernel/factorization.ipynb
+              - kernel/bands.ipynb
+              - kernel/splitting.ipynb
+              - kernel/shrinkage.ipynb
+              - kernel/regularization.ipynb
+              - kernel/ncm.ipynb
+              - kernel/dcm.ipynb
           - section: ConditionalCovariance
             contents:
               - conditional/basis.ipynb
@@ -106,11 +106,11 @@ website:
               - conditional/conditional_covariance.ipynb
           - section: Tests, networks and pictures
             contents:
-              - analysis/residuals.ipynb
-              - analysis/innovations.ipynb
-              - analysis/links.ipynb
-              - analysis/dependence.ipynb
-              - analysis/confidence.ipynb
+              - inference/residuals.ipynb
+              - inference/innovations.ipynb
+              - inference/links.ipynb
+              - inference/dependence.ipynb
+              - inference/confidence.ipynb
               - analysis/networks.ipynb
               - analysis/portfolios.ipynb
               - analysis/matrix_plots.ipynb
@@ -118,13 +118,13 @@ website:
           - section: Data and designs
             contents:
               - data/real.ipynb
-              - data/samples.ipynb
-              - data/roots.ipynb
-              - data/zhang_li.ipynb
-              - data/zero_entries.ipynb
-              - data/konishi.ipynb
-              - data/static_designs.ipynb
-              - data/conditional_designs.ipynb
+              - simulation/samples.ipynb
+              - simulation/roots.ipynb
+              - simulation/zhang_li.ipynb
+              - simulation/zero_entries.ipynb
+              - simulation/konishi.ipynb
+              - simulation/static_designs.ipynb
+              - simulation/conditional_designs.ipynb
           - section: Machinery
             contents:
               - core/inputs.ipynb
@@ -135,10 +135,13 @@ website:
               - core/corrupt.ipynb
               - core/stale.ipynb
               - core/estimators.ipynb
+              - core/conditional_estimator.ipynb
+              - core/labels.ipynb
+              - analysis/sources.ipynb
               - core/resources.ipynb
-              - analysis/runner.ipynb
-              - analysis/fingerprints.ipynb
-              - analysis/peers.ipynb
+              - simulation/runner.ipynb
+              - simulation/fingerprints.ipynb
+              - simulation/peers.ipynb
       - section: Studies
         contents:
           - section: The papers, checked

@@ -2,12 +2,8 @@
 
 from importlib.metadata import version
 
-from nrcov.analysis.confidence import correlation_band, volatility_band
-from nrcov.analysis.dependence import dependence_test
-from nrcov.analysis.links import changing_links, find_links
 from nrcov.analysis.matrix_plots import plot_heatmap, plot_network
 from nrcov.analysis.networks import edge_table
-from nrcov.analysis.peers import OnCorrelations, QuadraticInverseShrinkage, static_peers
 from nrcov.analysis.plots import (
     plot_band,
     plot_correlation,
@@ -17,11 +13,7 @@ from nrcov.analysis.plots import (
     plot_volatility,
 )
 from nrcov.analysis.portfolios import min_variance_weights, portfolio_risk, walk_forward
-from nrcov.analysis.runner import design_grid, run_study
 from nrcov.conditional.conditional_covariance import ConditionalCovariance
-from nrcov.conditional.dcm import DCM
-from nrcov.conditional.kernel import KernelCovariance
-from nrcov.conditional.ncm import NCM
 from nrcov.core.losses import (
     frobenius_loss,
     irse,
@@ -32,16 +24,28 @@ from nrcov.core.losses import (
 )
 from nrcov.core.low_rank import LowRankPlusSparse
 from nrcov.core.matrix import CovarianceMatrix, DenseCovariance
-from nrcov.data.conditional_designs import make_conditional
-from nrcov.data.konishi import make_konishi
 from nrcov.data.real import load_fmri, load_khan, load_portfolios, load_tecator
-from nrcov.data.samples import ConditionalSample, StaticSample
-from nrcov.data.static_designs import make_static
-from nrcov.data.zero_entries import make_zero_entries
-from nrcov.data.zhang_li import make_zhang_li
-from nrcov.spiked.nr import NRPCA
-from nrcov.spiked.nrpoet import NRPOET
-from nrcov.spiked.poet import POET, SPOET
+from nrcov.inference.confidence import correlation_band, volatility_band
+from nrcov.inference.dependence import dependence_test
+from nrcov.inference.links import changing_links, find_links
+from nrcov.kernel.dcm import DCM
+from nrcov.kernel.kernel import KernelCovariance
+from nrcov.kernel.ncm import NCM
+from nrcov.poet.nr import NRPCA
+from nrcov.poet.nrpoet import NRPOET
+from nrcov.poet.poet import POET, SPOET
+from nrcov.simulation.conditional_designs import make_conditional
+from nrcov.simulation.konishi import make_konishi
+from nrcov.simulation.peers import (
+    OnCorrelations,
+    QuadraticInverseShrinkage,
+    static_peers,
+)
+from nrcov.simulation.runner import design_grid, run_study
+from nrcov.simulation.samples import ConditionalSample, StaticSample
+from nrcov.simulation.static_designs import make_static
+from nrcov.simulation.zero_entries import make_zero_entries
+from nrcov.simulation.zhang_li import make_zhang_li
 from nrcov.spiked.spiked_covariance import SpikedCovariance
 
 __version__ = version("nrcov")

@@ -5,9 +5,9 @@ import pytest
 from sklearn.base import clone
 
 import nrcov
-from nrcov.conditional import mean
-from nrcov.core.smoothing import Bins
-from nrcov.data.samples import serial_noise
+from nrcov.kernel import mean
+from nrcov.kernel.smoothing import Bins
+from nrcov.simulation.samples import serial_noise
 
 
 def linked(u, p, rng):

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import nrcov
-from nrcov.core.estimators import to_correlation
+from nrcov.core.matrix import to_correlation
 
 STATIC = [nrcov.SpikedCovariance(), nrcov.NRPOET()]
 static = pytest.mark.parametrize("estimator", STATIC, ids=repr)

@@ -12,10 +12,10 @@ from sklearn.covariance import OAS, MinCovDet, ShrunkCovariance
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
 
-from nrcov.analysis.runner import design_grid, run_study
-from nrcov.conditional.ncm import NCM
-from nrcov.data.conditional_designs import make_conditional
-from nrcov.data.static_designs import make_static
+from nrcov.kernel.ncm import NCM
+from nrcov.simulation.conditional_designs import make_conditional
+from nrcov.simulation.runner import design_grid, run_study
+from nrcov.simulation.static_designs import make_static
 
 DESIGNS = design_grid(make_static, kind=["blocks", "heavy_tails"], n=30, p=8)
 TIMES = ["fit_seconds", "measure_seconds"]
@@ -90,9 +90,9 @@ def test_saved_runs_serve_only_the_same_study(tmp_path):
 
 SCRIPT = """
 from scipy.stats import norm
-from nrcov.analysis.peers import static_peers
-from nrcov.analysis.runner import run_study
-from nrcov.data.konishi import make_konishi
+from nrcov.simulation.peers import static_peers
+from nrcov.simulation.runner import run_study
+from nrcov.simulation.konishi import make_konishi
 
 class Mine:
     def fit(self, X):

@@ -15,17 +15,12 @@ from scipy import sparse as sp
 from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
-from .links import label_text
-from nrcov.analysis.networks import (
-    edge_table,
-    group_of,
-    matrix_of,
-    volatilities,
-)
-from .runner import winner
-from ..core.estimators import ConditionalEstimator, to_correlation
+from .networks import edge_table, group_of
+from .sources import matrix_of, volatilities, winner
+from ..core.conditional_estimator import ConditionalEstimator
 from ..core.inputs import Array, Indices
-from ..core.matrix import CovarianceMatrix, names_of
+from ..core.labels import label_text
+from ..core.matrix import CovarianceMatrix, names_of, to_correlation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

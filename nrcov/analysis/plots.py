@@ -14,7 +14,6 @@ import pandas as pd
 from pandas.api.types import is_list_like
 from sklearn.utils.validation import check_is_fitted
 
-from .links import label_text
 from nrcov.analysis.matrix_plots import (
     add_legend,
     axes_for,
@@ -22,12 +21,10 @@ from nrcov.analysis.matrix_plots import (
     most_connected,
     typical_matrix,
 )
-from .networks import volatilities
-from .portfolios import along
-from .runner import winner
-from ..core.estimators import to_correlation
+from .sources import along, volatilities, winner
 from ..core.inputs import Array, Indices, check_choice
-from ..core.matrix import locate
+from ..core.labels import label_text
+from ..core.matrix import locate, to_correlation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

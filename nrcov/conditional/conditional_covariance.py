@@ -18,11 +18,11 @@ from .many_scores import piecewise_terms
 from .race import race
 from .smooth_mean import SmoothMean, fit_mean, rough_mean
 from .structures import Structure, fit_structures, matrices_at
-from ..core.estimators import ConditionalEstimator
+from ..core.conditional_estimator import ConditionalEstimator
 from ..core.inputs import Array, Seed, Table, check_number, in_days
 from ..core.matrix import CovarianceMatrix
+from ..core.spectrum import threads_for
 from ..core.stale import dormant_variances
-from ..spiked.dual import threads_for
 
 # %% ../../nbs/conditional/conditional_covariance.ipynb #588c8366
 def fit_curves(

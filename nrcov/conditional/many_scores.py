@@ -9,7 +9,7 @@ __all__ = ['smooth_terms', 'piecewise_terms']
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from ..core.estimators import Matrices, terms_at
+from ..core.conditional_estimator import Matrices, terms_at
 from ..core.inputs import Array
 from ..core.matrix import gaussian_terms, groups_of
 

@@ -22,12 +22,12 @@ from nrcov.conditional.structures import (
     static_fit,
 )
 from .variance_curves import variance_curves
+from ..core.counting import count_spikes
 from ..core.inputs import Array, Indices, Mask
 from ..core.low_rank import LowRankPlusSparse
 from ..core.matrix import gaussian_terms
 from ..core.serial import inflation, zeroed
-from ..spiked.counting import count_spikes
-from ..spiked.dual import spectrum
+from ..core.spectrum import spectrum
 from ..spiked.gaps import draw_gaps
 
 # %% ../../nbs/conditional/race.ipynb #69de579f

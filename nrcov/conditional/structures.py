@@ -18,13 +18,13 @@ from .basis import Basis
 from .definite_path import Options, SparseCurve, sparse_curve, through
 from .residuals import Residuals
 from .variance_curves import variance_curves
+from ..core.counting import count_spikes
 from ..core.inputs import Array
 from ..core.low_rank import LowRankPlusSparse, rounding_margin
 from ..core.matrix import CovarianceMatrix, DenseCovariance
 from ..core.serial import zeroed
+from ..core.spectrum import spectrum
 from ..core.thresholding import column_lengths
-from ..spiked.counting import count_spikes
-from ..spiked.dual import spectrum
 from ..spiked.gaps import conditional_means
 from ..spiked.spiked_covariance import fit_spiked
 

@@ -15,7 +15,7 @@ from .basis import Basis
 from .priors import shrink_curves
 from ..core.inputs import Array
 from ..core.serial import inflation
-from ..spiked.dual import spectrum
+from ..core.spectrum import spectrum
 
 # %% ../../nbs/conditional/volatility.ipynb #9a3b741a
 class Rotation(NamedTuple):

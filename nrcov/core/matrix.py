@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Factorization', 'Cholesky', 'groups_of', 'gaussian_terms', 'CovarianceMatrix', 'require_dense', 'checked_labels',
-           'names_of', 'locate', 'aligned', 'aligned_rows', 'apply_by_label', 'DenseCovariance']
+           'names_of', 'locate', 'to_correlation', 'aligned', 'aligned_rows', 'apply_by_label', 'DenseCovariance']
 
 # %% ../../nbs/core/matrix.ipynb #f21ce6fc
 from abc import ABC, abstractmethod
@@ -245,7 +245,7 @@ class CovarianceMatrix(ABC):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.shape[0]:,} variables>"
 
-# %% ../../nbs/core/matrix.ipynb #d273e3bb
+# %% ../../nbs/core/matrix.ipynb #a6e58cc6
 def require_dense(p: int, count: int = 1) -> None:
     "Refuse `count` dense p x p matrices if they are past the memory limit."
     size = f"{count:,} x " * (count > 1) + f"{p:,} x {p:,}"
@@ -280,6 +280,14 @@ def locate(labels: pd.Index | None, p: int, wanted: Any) -> Indices:
     if ((found := known.get_indexer(wanted)) < 0).any():
         raise ValueError(f"There is no variable {listing(wanted[found < 0])}.")
     return found
+
+
+def to_correlation(covariance: Array) -> Array:
+    "Rescale a covariance matrix to a unit diagonal."
+    sd = np.sqrt(np.diag(covariance))
+    correlation = covariance / np.outer(sd, sd)
+    np.fill_diagonal(correlation, 1)
+    return correlation
 
 # %% ../../nbs/core/matrix.ipynb #53f057e7
 def aligned(matrix: CovarianceMatrix, b: Any, rest_zero: bool = False) -> Array:

@@ -14,10 +14,10 @@ from scipy import sparse as sp
 
 from ..core.inputs import Array
 from ..core.low_rank import LowRankPlusSparse
+from ..core.spectrum import Spectrum
 from ..core.stale import rare_columns
 from ..core.thresholding import column_lengths
 from .clusters import cluster_correction
-from .dual import Spectrum
 from .held_out import untied_rows
 from .leave_one_out import shrunk_spectrum
 from nrcov.spiked.links import (

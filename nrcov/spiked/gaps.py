@@ -14,8 +14,8 @@ from tqdm import tqdm
 
 from ..core.inputs import Array, Mask
 from ..core.low_rank import LowRankPlusSparse
+from ..core.spectrum import spectrum
 from .assembly import SpikedFit
-from .dual import spectrum
 from .links import clear_spikes
 
 # %% ../../nbs/spiked/gaps.ipynb #33958c14

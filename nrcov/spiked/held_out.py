@@ -13,7 +13,7 @@ from scipy.optimize import isotonic_regression
 
 from ..core.inputs import Array, Indices
 from ..core.matrix import groups_of
-from .dual import Spectrum, spectrum
+from ..core.spectrum import Spectrum, spectrum
 
 # %% ../../nbs/spiked/held_out.ipynb #93d36f74
 def fold_variances(found: Spectrum, folds: Indices) -> Array:

@@ -9,7 +9,7 @@ __all__ = ['leverages', 'variance_outside', 'bandwidth', 'telling_rows', 'left_o
 import numpy as np
 
 from ..core.inputs import Array, Indices
-from .dual import Spectrum, spectrum
+from ..core.spectrum import Spectrum, spectrum
 from nrcov.spiked.held_out import (
     Shrunk,
     copy_folds,

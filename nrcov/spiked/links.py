@@ -13,11 +13,11 @@ import numpy as np
 from scipy import sparse as sp
 from scipy.special import betaincc, betainccinv
 
+from ..core.counting import count_spikes
 from ..core.inputs import Array, Indices
 from ..core.repair import block_positions, blocks_of, component_members
+from ..core.spectrum import Spectrum
 from ..core.thresholding import column_lengths, correlated_pairs, symmetric_sparse
-from .counting import count_spikes
-from .dual import Spectrum
 
 # %% ../../nbs/spiked/links.ipynb #cf6390dc
 def clear_spikes(found: Spectrum) -> int:

@@ -16,9 +16,9 @@ from scipy import sparse as sp
 from ..core.estimators import StaticEstimator
 from ..core.inputs import Array, Seed, Table
 from ..core.low_rank import rounding_margin
+from ..core.spectrum import threads_for
 from ..core.stale import dormant_variances
 from .assembly import SpikedFit, fit_complete
-from .dual import threads_for
 from .gaps import fit_with_gaps
 
 # %% ../../nbs/spiked/spiked_covariance.ipynb #208e8b6e
