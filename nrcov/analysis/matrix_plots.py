@@ -6,7 +6,8 @@
 __all__ = ['axes_for', 'short', 'caption', 'add_legend', 'at_value', 'most_connected', 'typical_matrix', 'cluster_order',
            'plot_heatmap', 'circle_order', 'draw_arcs', 'name_nodes', 'plot_network']
 
-# %% ../../nbs/analysis/matrix_plots.ipynb #979220a0
+# %% ../../nbs/analysis/matrix_plots.ipynb #3b5d465a
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 
 from .networks import edge_table, group_of
-from .sources import matrix_of, volatilities, winner
+from .sources import matrix_of, typical_point, volatilities, winner
 from ..core.conditional_estimator import ConditionalEstimator
 from ..core.inputs import Array, Indices
 from ..core.labels import label_text
@@ -25,7 +26,7 @@ from ..core.matrix import CovarianceMatrix, names_of, to_correlation
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/analysis/matrix_plots.ipynb #06dc6166
+# %% ../../nbs/analysis/matrix_plots.ipynb #34436393
 def axes_for(ax: "Axes | None", size: tuple[float, float] | None = None) -> "Axes":
     "The given axes, or those of a new figure."
     import matplotlib.pyplot as plt
@@ -55,13 +56,18 @@ def add_legend(ax: "Axes", entries: list[tuple[Any, Any]], **where: Any) -> None
 
 
 def at_value(source: Any, u: Any) -> str:
-    "The covariate's name and value, for a title."
+    "The covariates' names and values, for a title."
     if u is None:
         return ""
-    name = winner(source).covariate_.name
-    return f"{name} = {u:.4g}" if isinstance(u, float) else f"{name} = {u}"
+    names = [covariate.name for covariate in winner(source).covariates_]
+    point = dict(u) if isinstance(u, Mapping | pd.Series) else {names[0]: u}
+    return ", ".join(
+        f"{name} = {value:.4g}" if isinstance(value, float) else f"{name} = {value}"
+        for name, value in point.items()
+        if str(name) in names
+    )
 
-# %% ../../nbs/analysis/matrix_plots.ipynb #f9f8a847
+# %% ../../nbs/analysis/matrix_plots.ipynb #b80ff52f
 def most_connected(matrix: CovarianceMatrix, count: int) -> pd.Index:
     "The labels of up to `count` variables, chosen by equation (1)."
     names, sd = names_of(matrix), volatilities(matrix)[:, None]
@@ -73,9 +79,8 @@ def most_connected(matrix: CovarianceMatrix, count: int) -> pd.Index:
 
 
 def typical_matrix(model: Any) -> CovarianceMatrix:
-    "A conditional estimate in the middle of its range."
-    model = winner(model)
-    return model.at(model.covariate_.decode(np.mean(model.u_range_, keepdims=True)))
+    "A conditional estimate at typical values of its covariates."
+    return matrix_of(model, typical_point(model))
 
 # %% ../../nbs/analysis/matrix_plots.ipynb #a5a6a684
 def cluster_order(correlation: Array) -> Indices:
@@ -86,7 +91,7 @@ def cluster_order(correlation: Array) -> Indices:
     distances = np.maximum(1 - np.maximum(r, -r / 2), 0)
     return leaves_list(linkage(distances, "average", optimal_ordering=True))
 
-# %% ../../nbs/analysis/matrix_plots.ipynb #d48b8358
+# %% ../../nbs/analysis/matrix_plots.ipynb #74c5f651
 def plot_heatmap(
     source: Any, u: Any = None, columns: Any = None, ax: "Axes | None" = None
 ) -> "Axes":
@@ -95,8 +100,8 @@ def plot_heatmap(
     Parameters
     ----------
     source : fitted estimator, CovarianceMatrix, array or DataFrame
-    u : number or date, optional
-        The covariate's value, for a conditional estimator. The order is the same at all.
+    u : number, date or dict, optional
+        The covariates' values, for a conditional estimator. All have the same order.
     columns : labels, optional
         The variables, in the order to show. By default the 200 most connected, clustered.
     ax : matplotlib Axes, optional
