@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['finished', 'fit_spiked', 'describe_fit', 'SpikedCovariance']
 
-# %% ../../nbs/spiked/spiked_covariance.ipynb #fcf812cb
+# %% ../../nbs/spiked/spiked_covariance.ipynb #1946b550
 from collections.abc import Collection
 from typing import Any
 
@@ -13,15 +13,17 @@ import numpy as np
 import pandas as pd
 from scipy import sparse as sp
 
+from ..core.blus import blus_residuals
 from ..core.estimators import StaticEstimator
 from ..core.inputs import Array, Seed, Table
 from ..core.low_rank import rounding_margin
+from ..core.rows import Rows
 from ..core.spectrum import threads_for
 from ..core.stale import dormant_variances
 from .assembly import SpikedFit, fit_complete
 from .gaps import fit_with_gaps
 
-# %% ../../nbs/spiked/spiked_covariance.ipynb #208e8b6e
+# %% ../../nbs/spiked/spiked_covariance.ipynb #4c8c7fe2
 def finished(fit: SpikedFit) -> SpikedFit:
     "The fit with its margin for rounding, and its signs set."
     variances = fit.matrix().diagonal()
@@ -31,14 +33,23 @@ def finished(fit: SpikedFit) -> SpikedFit:
 
 
 def fit_spiked(
-    X: Array,
+    X: Rows | Array,
     assume_centered: bool = False,
     random_state: Seed = 0,
     n_jobs: int | None = -1,
     progress: bool = True,
     without: Collection[str] = (),
+    design: Array | None = None,
 ) -> SpikedFit:
     "The estimate for an n x p array, which may hold NaN. The array is not checked."
+    if isinstance(X, Rows):
+        X = (
+            X.values * np.sqrt(len(X.values) * X.shares)[:, None]
+            if assume_centered
+            else X.values
+        )
+    if design is not None:
+        X, assume_centered = blus_residuals(X, design)[0], True
 
     def fit(rows: Array) -> SpikedFit:
         return finished(fit_complete(rows, assume_centered, n_jobs, progress, without))
