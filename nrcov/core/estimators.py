@@ -5,11 +5,11 @@
 # %% auto #0
 __all__ = ['Estimator', 'summary_html', 'StaticEstimator']
 
-# %% ../../nbs/core/estimators.ipynb #53f06c17
+# %% ../../nbs/core/estimators.ipynb #cf5566c9
 from functools import cached_property
 from html import escape
 from inspect import signature
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -18,24 +18,30 @@ from sklearn.utils.validation import check_is_fitted
 
 from nrcov.core.inputs import (
     Array,
+    Mask,
     Table,
     check_choice,
+    listing,
     positions,
     read_table,
     training_table,
+    varying_columns,
 )
-from .matrix import CovarianceMatrix, gaussian_terms
+from .matrix import CovarianceMatrix, gaussian_terms, widened
 from .replicates import refuse_replicates
-from .stale import screened
+from .screening import screen
 
-# %% ../../nbs/core/estimators.ipynb #1dff06dc
+# %% ../../nbs/core/estimators.ipynb #12697ced
 class Estimator(BaseEstimator):
     "Labels, storage and the summary, for every estimator."
 
     _min_rows = 4
     _accepts_gaps = False
     _groups_twins = False
+    _column_axes: ClassVar[dict[str, int]] = {}  # attribute: its axis of length p
     columns_: pd.Index | None
+    varying_: Mask
+    constants_: Array
     n_features_in_: int
     n_samples_: int
 
@@ -43,14 +49,19 @@ class Estimator(BaseEstimator):
         for name, parameter in signature(type(self)).parameters.items():
             if isinstance(parameter.default, bool):  # the text "False" would be true
                 check_choice(name, getattr(self, name), [True, False])
-        if getattr(self, "as_published", False):
-            return table
-        refuse_replicates(table, self._groups_twins, u)
-        return screened(table, getattr(self, "max_outlier", None), self._accepts_gaps)
+        if not getattr(self, "as_published", False):
+            screen(table, getattr(self, "max_outlier", None))
+        table = table.select(varying_columns(table.values))
+        if not getattr(self, "as_published", False) and table.groups is None:
+            refuse_replicates(table, self._groups_twins, u)
+        return table
 
     def _store(self, table: Table, attributes: dict[str, Any]) -> Self:
         n, p = table.values.shape
+        varying = varying_columns(table.values)
         fitted = {"columns_": table.columns, "n_samples_": n, "n_features_in_": p}
+        fitted["varying_"] = varying
+        fitted["constants_"] = np.fmax.reduce(table.values[:, ~varying])
         if self._accepts_gaps:
             fitted["n_gaps_"] = int(np.isnan(table.values).sum())
         if table.columns is not None and table.columns.inferred_type == "string":
@@ -58,7 +69,23 @@ class Estimator(BaseEstimator):
         for name in [name for name in vars(self) if name.endswith("_")]:
             delattr(self, name)
         self.__dict__.update(fitted | attributes)
+        for name, axis in self._column_axes.items():
+            setattr(self, name, widened(attributes[name], varying, axis))
+        if "location_" in attributes:
+            self.location_ = self._full_mean(attributes["location_"])
+        if "matrix_" in attributes:
+            self.matrix_ = self._full_matrix(attributes["matrix_"])
         return self
+
+    def _full_mean(self, mean: Array) -> Array:  # the last axis runs over the columns
+        full = widened(mean, self.varying_, axis=-1)
+        if len(self.constants_):
+            full[..., ~self.varying_] = self.constants_
+        return full
+
+    def _full_matrix(self, matrix: CovarianceMatrix) -> CovarianceMatrix:
+        full = matrix._widen(self.varying_) if len(self.constants_) else matrix
+        return full.with_labels(self.columns_)
 
     def _new_rows(self, X: Any) -> Table:
         check_is_fitted(self)
@@ -84,9 +111,15 @@ class Estimator(BaseEstimator):
     def summary(self) -> pd.Series:
         "What the fit found, in a few lines."
         check_is_fitted(self)
-        size = {"rows": self.n_samples_, "variables": self.n_features_in_}
+        size: dict[str, Any] = {
+            "rows": self.n_samples_,
+            "variables": self.n_features_in_,
+        }
         if gaps := getattr(self, "n_gaps_", 0):
-            size["missing or stale values"] = gaps
+            size["missing values"] = gaps
+        if len(constant := np.flatnonzero(~self.varying_)):
+            names = constant if self.columns_ is None else self.columns_[constant]
+            size["constant columns"] = listing(names)
         return pd.Series(
             size | self._findings(), dtype=object, name=type(self).__name__
         )
@@ -99,6 +132,7 @@ class Estimator(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self._accepts_gaps
+        tags.input_tags.sparse = True
         return tags
 
 # %% ../../nbs/core/estimators.ipynb #6d704c55
@@ -113,7 +147,7 @@ def summary_html(model: Estimator) -> str:
     head = f'<th colspan="2" style="text-align: left">{escape(repr(model))}</th>'
     return f"<table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>"
 
-# %% ../../nbs/core/estimators.ipynb #0b29067b
+# %% ../../nbs/core/estimators.ipynb #8e104269
 class StaticEstimator(Estimator):
     "An estimator of one covariance matrix. Subclasses write `_estimate`."
 
@@ -125,11 +159,11 @@ class StaticEstimator(Estimator):
 
     def fit(self, X: Any, y: None = None) -> Self:
         "Fit to an n x p array or data frame. `y` is ignored."
-        table = training_table(X, self._min_rows, self._accepts_gaps)
-        table = self._screen(table)
-        found = self._estimate(table)
-        found["matrix_"] = found["matrix_"].with_labels(table.columns)
-        return self._store(table, found)
+        return self._fit(X)
+
+    def _fit(self, X: Any, groups: Any = None, weights: Any = None) -> Self:
+        table = training_table(X, self._min_rows, self._accepts_gaps, groups, weights)
+        return self._store(table, self._estimate(self._screen(table)))
 
     @cached_property
     def covariance_(self) -> Array:

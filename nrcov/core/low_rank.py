@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['envelope_widths', 'SparseCholesky', 'Woodbury', 'rounding_margin', 'LowRankPlusSparse']
 
-# %% ../../nbs/core/low_rank.ipynb #54fdc87b
+# %% ../../nbs/core/low_rank.ipynb #bc9897f6
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,14 @@ from scipy import sparse as sp
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import splu
 
-from .inputs import Array, Indices
-from .matrix import Cholesky, CovarianceMatrix, Factorization, checked_labels
+from .inputs import Array, Indices, Mask
+from nrcov.core.matrix import (
+    Cholesky,
+    CovarianceMatrix,
+    Factorization,
+    checked_labels,
+    widened,
+)
 from .resources import require_memory
 
 # %% ../../nbs/core/low_rank.ipynb #36bfd84c
@@ -104,7 +110,7 @@ def rounding_margin(variances: Array) -> Array:
     "What to add to these variances so that rounding cannot make the matrix singular."
     return 16 * len(variances) * np.finfo(np.float64).eps * variances
 
-# %% ../../nbs/core/low_rank.ipynb #d012fe72
+# %% ../../nbs/core/low_rank.ipynb #d5bbc9d4
 class LowRankPlusSparse(CovarianceMatrix):
     """The `CovarianceMatrix` `loadings @ loadings.T + sparse`.
 
@@ -126,11 +132,11 @@ class LowRankPlusSparse(CovarianceMatrix):
     """
 
     def __init__(self, loadings: Any, sparse: Any, labels: Any = None):
-        self.loadings: Array = np.asarray(loadings, dtype=np.float64)
+        self.loadings: Array = np.array(loadings, dtype=np.float64)
         if not sp.issparse(sparse) and np.ndim(sparse) == 1:
             at = np.arange(len(sparse) + 1)
             sparse = (np.asarray(sparse), at[:-1], at)
-        self.sparse = sp.csr_array(sparse, dtype=np.float64)
+        self.sparse = sp.csr_array(sparse, dtype=np.float64, copy=True)
         p = len(self.loadings)
         if self.loadings.ndim != 2 or self.sparse.shape != (p, p):
             raise ValueError(
@@ -154,6 +160,12 @@ class LowRankPlusSparse(CovarianceMatrix):
 
     def _take(self, which: Indices) -> CovarianceMatrix:
         return LowRankPlusSparse(self.loadings[which], self.sparse[which][:, which])
+
+    def _widen(self, varying: Mask) -> CovarianceMatrix:
+        place, part = np.flatnonzero(varying), self.sparse.tocoo()
+        at = place[part.row].astype(np.int32), place[part.col].astype(np.int32)
+        sparse = sp.csr_array((part.data, at), shape=(len(varying), len(varying)))
+        return LowRankPlusSparse(widened(self.loadings, varying), sparse)
 
     def _tile(self, a: slice, b: slice) -> Array:
         return self.loadings[a] @ self.loadings[b].T + self.sparse[a, b].toarray()
