@@ -5,7 +5,7 @@ import pytest
 from sklearn.base import clone
 
 import nrcov
-from nrcov.kernel import mean
+from nrcov.kernel import smoothing
 from nrcov.kernel.smoothing import Bins
 from nrcov.simulation.samples import serial_noise
 
@@ -81,7 +81,7 @@ def test_binning_changes_the_estimate_far_less_than_noise(monkeypatch, as_publis
     X = linked(u, 4, rng) * np.exp(u / 2)[:, None] + np.sin(3 * u)[:, None]
     model, at = nrcov.NCM(0, as_published=as_published), np.linspace(-0.9, 0.9, 10)
     binned = model.fit(X, u).covariance(at)
-    monkeypatch.setattr(mean, "Bins", lambda u: Bins(u, limit=len(u)))
+    monkeypatch.setattr(smoothing, "Bins", lambda u: Bins(u, limit=len(u)))
     exact = model.fit(X, u).covariance(at)
     truth = np.tile(np.eye(4), (10, 1, 1))
     truth[:, 0, 1] = truth[:, 1, 0] = 0.8 * np.sin(2 * at)

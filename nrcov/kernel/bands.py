@@ -41,7 +41,7 @@ def solve_band(rows: Array, q: Array, k: int) -> Array:
         x[j] -= q[j] * x[j + k]
     return x.T.copy()
 
-# %% ../../nbs/kernel/bands.ipynb #846958a7
+# %% ../../nbs/kernel/bands.ipynb #388d0b8c
 class Bands(NamedTuple):
     "The band factors Q(u), and the order of the variables in which they are bands."
 
@@ -52,9 +52,8 @@ class Bands(NamedTuple):
     def restore(self, rows: Array, v: float) -> Array:
         "Q(v) times each row, with the columns back in the user's order."
         for k, curve in reversed(list(enumerate(self.curves, 1))):
-            rows = times_band(
-                rows, curve(np.array([v])).clip(-self.limit, self.limit), k
-            )
+            q = curve(np.array([v])).clip(-self.limit, self.limit)
+            rows = times_band(rows, q, k)
         return rows.take(np.argsort(self.order), axis=1) if self.curves else rows
 
 # %% ../../nbs/kernel/bands.ipynb #f3789093

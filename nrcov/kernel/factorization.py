@@ -11,9 +11,9 @@ import numpy as np
 from ..core.inputs import Array
 from .smoothing import Bins, Curve, Loss, Smoother, Tuning
 
-# %% ../../nbs/kernel/factorization.ipynb #a8883b54
+# %% ../../nbs/kernel/factorization.ipynb #8ec227ec
 def stein_loss(bins: Bins, squares: Array) -> Loss:
-    "Equation (2), for the n x p squared residuals."
+    "Stein's loss of the n x p squared residuals, as a function of W: equation (2)."
     means, share = bins.average @ squares, bins.counts / len(squares)
 
     def loss(held_out: Array) -> float:
@@ -33,7 +33,7 @@ def fit_variances(
     variances = smoother.curve(squares, h)
     return variances, residuals / np.sqrt(variances.at_rows())
 
-# %% ../../nbs/kernel/factorization.ipynb #16684c77
+# %% ../../nbs/kernel/factorization.ipynb #2dd9835e
 def _product_gram(bins: Bins, Z: Array) -> Array:
     "The matrix G of equation (5), between bins."
     (n, p), size = Z.shape, len(bins.centres)
@@ -50,7 +50,7 @@ def _product_gram(bins: Bins, Z: Array) -> Array:
 
 
 def frobenius_cv(bins: Bins, Z: Array) -> Loss:
-    "Equation (4), computed as equation (5)."
+    "The Frobenius criterion as a function of W, computed by equation (5)."
     G, root_share = _product_gram(bins, Z), np.sqrt(bins.counts / Z.size)
 
     def loss(held_out: Array) -> float:

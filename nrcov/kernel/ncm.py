@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Factors', 'NCM']
 
-# %% ../../nbs/kernel/ncm.ipynb #2900931e
+# %% ../../nbs/kernel/ncm.ipynb #068f1303
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,11 +14,10 @@ import numpy as np
 
 from ..core.inputs import Array, Indices, Seed, Table, check_number
 from .bands import Bands, fit_bands
+from .dcm import ThresholdedEstimator
 from .factorization import fit_variances, frobenius_cv
 from .kernel import LocalMoments, kernel_attributes
-from .mean import fit_mean
-from .regularization import ThresholdedEstimator
-from .smoothing import Curve, Tuning
+from .smoothing import Curve, Tuning, fit_mean
 
 # %% ../../nbs/kernel/ncm.ipynb #4be38c01
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.inputs import Array, Mask
 from .kernel import weighted_gram
 
-# %% ../../nbs/kernel/shrinkage.ipynb #4884f8dc
+# %% ../../nbs/kernel/shrinkage.ipynb #2cfd9a8d
 def entry_noise(E: Array, w: Array, S: Array, kept: Mask) -> float:
     "The estimate of β² in equation (4), computed as equation (5) if need be."
     if np.count_nonzero(kept) < 12 * len(S):  # few entries: visit them
@@ -34,13 +34,13 @@ def shrinkage_weight(S: Array, noise: float) -> float:
 
 
 def shrink_to_identity(S: Array, weight: float) -> Array:
-    "Equation (1), with a the mean variance."
+    "The blend of `S` and its mean variance times I: equation (1)."
     shrunk = (1 - weight) * S
     shrunk[np.diag_indices(len(S))] += weight * np.trace(S) / len(S)
     return shrunk
 
-# %% ../../nbs/kernel/shrinkage.ipynb #1d14ca4c
+# %% ../../nbs/kernel/shrinkage.ipynb #a73b9b66
 def serial_inflation(w: Array, autocorrelations: Array) -> float:
-    "Equation (6), for weights in time order."
+    "The factor of equation (8) by which β² grows, for weights in time order."
     lags = enumerate(autocorrelations, 1)
     return float(1 + 2 * sum(r**2 * (w[:-lag] @ w[lag:]) for lag, r in lags) / (w @ w))

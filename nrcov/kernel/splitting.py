@@ -14,15 +14,14 @@ from scipy.ndimage import maximum_filter1d
 
 from ..core.inputs import Array, Indices, Mask, Seed
 
-# %% ../../nbs/kernel/splitting.ipynb #cb650e0b
+# %% ../../nbs/kernel/splitting.ipynb #79fdc017
 def random_splits(n: int, random_state: Seed, count: int = 100) -> Mask:
     "One row for each split, true for the n / log n rows of its test part."
     test = np.arange(n) < int(n / np.log(n))
-    return np.random.default_rng(random_state).permuted(
-        np.tile(test, (count, 1)), axis=1
-    )
+    rng = np.random.default_rng(random_state)
+    return rng.permuted(np.tile(test, (count, 1)), axis=1)
 
-# %% ../../nbs/kernel/splitting.ipynb #13f1fdec
+# %% ../../nbs/kernel/splitting.ipynb #e9d2d9ac
 class Entries(NamedTuple):
     "Positions in a symmetric matrix, and how many entries each stands for."
 
@@ -34,16 +33,14 @@ class Entries(NamedTuple):
 def split_losses(
     Z: NDArray[Any], w: Array, tests: Mask, entries: Entries, n_levels: int
 ) -> Array:
-    "Equation (4) for each split, at levels 0, 1, 2, ..., in the precision of `Z`."
+    "Each split's squared loss at the levels 0, 1, 2, ..., in the precision of `Z`."
     w = np.atleast_2d(w + 1e-25).astype(Z.dtype)  # one row, or one a split
     test = tests * w
     train, b = w - test, test.sum(axis=1, keepdims=True)
     contrasts = np.vstack([train / train.sum(axis=1, keepdims=True) - test / b, w])
     columns, counts = Z.T.copy(), entries.counts.astype(Z.dtype)
-    all_kept, histogram = (
-        np.zeros(len(b), Z.dtype),
-        np.zeros((len(b), n_levels), Z.dtype),
-    )
+    all_kept = np.zeros(len(b), Z.dtype)
+    histogram = np.zeros((len(b), n_levels), Z.dtype)
     first_cells = n_levels * np.arange(len(b), dtype=np.int32)[:, None]
     step = 256 if len(w) < 20_000 else 32
     for part in (slice(i, i + step) for i in range(0, len(counts), step)):
@@ -80,7 +77,7 @@ def choose_entries(C: Array, max_pairs: int | None, diagonal: bool) -> Entries:
     j, k = np.divmod(np.append(pairs, own), p)
     return Entries(j, k, np.append(counts, np.ones(len(own))))
 
-# %% ../../nbs/kernel/splitting.ipynb #db677bf9
+# %% ../../nbs/kernel/splitting.ipynb #f321f6d6
 def _search(
     Z: Array, w: Array, C: Array, tests: Mask, entries: Entries
 ) -> tuple[float, Array]:
@@ -94,9 +91,8 @@ def published_threshold(
     Z: Array, w: Array, C: Array, tests: Mask, max_pairs: int | None = None
 ) -> float:
     "The level that minimises equation (2), for `C`, the weighted Gram matrix of `Z`."
-    spacing, losses = _search(
-        Z, w, C, tests, choose_entries(C, max_pairs, diagonal=True)
-    )
+    entries = choose_entries(C, max_pairs, diagonal=True)
+    spacing, losses = _search(Z, w, C, tests, entries)
     return spacing * int(np.sqrt(losses).mean(axis=0).argmin())
 
 # %% ../../nbs/kernel/splitting.ipynb #8cd19b79
@@ -109,7 +105,7 @@ def block_splits(w: Array, buffer: int, count: int = 20) -> tuple[Array, Mask]:
     weights = (tests | trains)[usable] * w
     return weights / weights.sum(axis=1, keepdims=True), tests[usable]
 
-# %% ../../nbs/kernel/splitting.ipynb #2696dc7c
+# %% ../../nbs/kernel/splitting.ipynb #2ab7214b
 def block_threshold(
     Z: Array, w: Array, C: Array, buffer: int, max_pairs: int | None = None
 ) -> float:
@@ -117,9 +113,8 @@ def block_threshold(
     weights, tests = block_splits(w, buffer)
     if len(tests) == 0:
         return 0.0
-    spacing, losses = _search(
-        Z, weights, C, tests, choose_entries(C, max_pairs, diagonal=False)
-    )
+    entries = choose_entries(C, max_pairs, diagonal=False)
+    spacing, losses = _search(Z, weights, C, tests, entries)
     gains = np.sum(losses[:, :1] - losses, axis=0)
     worthwhile = gains.max() > np.sum(tests * weights * losses[:, :1]) / 5
     return spacing * int(gains.argmax()) * bool(worthwhile)

@@ -44,13 +44,13 @@ def sparse_eigh(matrix: sp.csr_array) -> tuple[Array, sp.csc_array]:
     order = np.argsort(values, kind="stable")
     return values[order], sp.csc_array((entries, (rows, cols)))[:, order]
 
-# %% ../../nbs/poet/nrpoet.ipynb #f27cf39a
+# %% ../../nbs/poet/nrpoet.ipynb #05854f50
 class PublishedFactors:
     "Equation (2), prepared for solving; `LinAlgError` unless it is positive definite."
 
     def __init__(self, matrix: "PublishedInverse"):
         self.matrix, H = matrix, matrix.H
-        if not (matrix.D > 1e-15 * (matrix.V**2).T @ matrix.T.diagonal()).all():
+        if not (matrix.D > 1e-15 * (matrix.V**2).T @ matrix.Psi.diagonal()).all():
             raise np.linalg.LinAlgError(
                 "The thresholded residual covariance is singular or indefinite, and so "
                 "is the published inverse. Raise C, or leave as_published=False."
@@ -73,18 +73,17 @@ class PublishedFactors:
     def sample(self, n: int, rng: np.random.Generator) -> Array:
         matrix = self.matrix
         a = rng.standard_normal((n, len(matrix.spikes))) * np.sqrt(matrix.spikes)
-        noise = (
-            rng.standard_normal((n, len(matrix.D))) * np.sqrt(matrix.D)
-        ) @ matrix.V.T
+        b = rng.standard_normal((n, len(matrix.D))) * np.sqrt(matrix.D)
+        noise = b @ matrix.V.T
         return a @ self.A.T + noise - noise @ matrix.H @ self.R.T
 
-# %% ../../nbs/poet/nrpoet.ipynb #f77daf74
+# %% ../../nbs/poet/nrpoet.ipynb #1fd1f4db
 class PublishedInverse(CovarianceMatrix):
     "The covariance matrix whose inverse is equation (2)."
 
-    def __init__(self, H: Array, spikes: Array, T: sp.csr_array):
-        m, (values, vectors) = len(spikes), sparse_eigh(T)
-        self.H, self.spikes, self.T, self.shape = H, spikes, T, T.shape
+    def __init__(self, H: Array, spikes: Array, Psi: sp.csr_array):
+        m, (values, vectors) = len(spikes), sparse_eigh(Psi)
+        self.H, self.spikes, self.Psi, self.shape = H, spikes, Psi, Psi.shape
         self.N, self.V, self.D = vectors[:, :m].toarray(), vectors[:, m:], values[m:]
 
     def _inverse_parts(self) -> tuple[Array, Array]:  # R and A of equation (3)
@@ -97,15 +96,15 @@ class PublishedInverse(CovarianceMatrix):
         R = np.linalg.solve(overlap, self.N.T).T
         return R, H + R - R @ (H.T @ H)
 
-    def _thin(self) -> tuple[Array, Array]:  # equation (4) is T + left @ right.T
-        (R, A), TH = self._inverse_parts(), self.T @ self.H
-        left = np.hstack([A * self.spikes, -TH, R])
-        return left, np.hstack([A, R, R @ (self.H.T @ TH) - TH])
+    def _thin(self) -> tuple[Array, Array]:  # equation (4) is Psi + left @ right.T
+        (R, A), PsiH = self._inverse_parts(), self.Psi @ self.H
+        left = np.hstack([A * self.spikes, -PsiH, R])
+        return left, np.hstack([A, R, R @ (self.H.T @ PsiH) - PsiH])
 
     def _block(self, which: Indices) -> Array:
         require_dense(len(which))
         left, right = self._thin()
-        entries = self.T[which][:, which].toarray() + left[which] @ right[which].T
+        entries = self.Psi[which][:, which].toarray() + left[which] @ right[which].T
         return (entries + entries.T) / 2
 
     def _entries(self) -> Array:
@@ -115,21 +114,21 @@ class PublishedInverse(CovarianceMatrix):
         return DenseCovariance(self._block(which))
 
     def _diagonal(self) -> Array:
-        return self.T.diagonal() + np.einsum("jk,jk->j", *self._thin())
+        return self.Psi.diagonal() + np.einsum("jk,jk->j", *self._thin())
 
     def _times(self, b: Array) -> Array:
         left, right = self._thin()
-        return self.T @ b + left @ (right.T @ b)
+        return self.Psi @ b + left @ (right.T @ b)
 
     def _factorize(self) -> Factorization:
         return PublishedFactors(self)
 
-# %% ../../nbs/poet/nrpoet.ipynb #db727180
+# %% ../../nbs/poet/nrpoet.ipynb #e6c5137b
 class NRPOET(POET):
     """`POET` with noise-reduced eigenvalues and leave-one-out residuals.
 
     The estimator of Konishi, Yata and Aoshima. Its parameters and attributes are those
-    of `POET`. With `as_published=True` the precision is the paper's equation (7), which
+    of `POET`. With `as_published=True` the precision is the paper's own formula, which
     is nearly singular. By default the residuals are scaled to what new rows would
     show, the parts are added up to a positive definite covariance, and that is inverted.
 

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['POET', 'tune_poet', 'fit_poet', 'shrunk_split', 'SPOET']
 
-# %% ../../nbs/poet/poet.ipynb #31555822
+# %% ../../nbs/poet/poet.ipynb #4c4dac9f
 from typing import Any
 
 import numpy as np
@@ -18,9 +18,16 @@ from ..core.low_rank import LowRankPlusSparse
 from ..core.matrix import CovarianceMatrix
 from ..core.spectrum import Spectrum, spectrum, threads_for
 from ..core.thresholding import RULES
-from .complement import Split, assemble, principal_split, surviving_pairs
+from nrcov.poet.complement import (
+    Split,
+    assemble,
+    block_folds,
+    constant_curve,
+    principal_split,
+    spike_curve,
+    surviving_pairs,
+)
 from .nr import corrected_eigenvalues
-from .tuning import block_folds, constant_curve, spike_curve
 
 # %% ../../nbs/poet/poet.ipynb #d33f983e
 class POET(StaticEstimator):
