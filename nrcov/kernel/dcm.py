@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Recentred', 'Steps', 'published_steps', 'safe_steps', 'place_knots', 'between_knots', 'ThresholdedEstimator', 'DCM']
 
-# %% ../../nbs/kernel/dcm.ipynb #4bb39372
+# %% ../../nbs/kernel/dcm.ipynb #5a6cba81
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from joblib import effective_n_jobs
 
+from ..core.covariate import Covariates
 from nrcov.core.inputs import (
     Array,
     Indices,
@@ -138,7 +139,7 @@ def between_knots(knots: Array, matrices: Array, at: Array) -> Iterator[Array]:
         k = min(int(place), len(knots) - 2)
         yield (k + 1 - place) * matrices[k] + (place - k) * matrices[k + 1]
 
-# %% ../../nbs/kernel/dcm.ipynb #30bad9cc
+# %% ../../nbs/kernel/dcm.ipynb #bdbc8c88
 class ThresholdedEstimator(KernelEstimator):
     "A kernel estimator followed by the steps of this page."
 
@@ -196,7 +197,7 @@ class ThresholdedEstimator(KernelEstimator):
 
     def steps(self, u: Any) -> Iterator[Steps]:
         "The published `thresholded` and `shrunk` arrays, `level` and `weight` at each u."
-        return self._steps(self._confine(self._encode(u)))
+        return self._steps(self._confined(self._query(u)[0]))
 
     def _matrices(self, u: Array) -> Iterator[CovarianceMatrix]:
         if self.published_ is not None:
@@ -205,7 +206,7 @@ class ThresholdedEstimator(KernelEstimator):
         scales = self.moments_.scale(u)
         return (DenseCovariance(C * np.outer(sd, sd)) for C, sd in zip(joined, scales))
 
-# %% ../../nbs/kernel/dcm.ipynb #95a5ee22
+# %% ../../nbs/kernel/dcm.ipynb #a6793c5e
 class DCM(ThresholdedEstimator):
     """The thresholded kernel estimate of Σ(u) of Chen and Leng (2016).
 
@@ -256,7 +257,9 @@ class DCM(ThresholdedEstimator):
         self.n_jobs, self.progress = n_jobs, progress
         self.max_outlier = max_outlier
 
-    def _estimate(self, table: Table, u: Array) -> dict[str, Any]:
+    def _estimate(
+        self, table: Table, u: Array, covariates: Covariates
+    ) -> dict[str, Any]:
         check_choice("variant", self.variant, (1, 2))
         if self.n_subsets is not None:
             check_number("n_subsets", self.n_subsets, low=1, integer=True)

@@ -6,7 +6,7 @@
 __all__ = ['weighted_gram', 'LocalMoments', 'draw_subsets', 'variable_subsets', 'subset_loss', 'KernelEstimator',
            'kernel_attributes', 'require_matrices', 'KernelCovariance']
 
-# %% ../../nbs/kernel/kernel.ipynb #709de045
+# %% ../../nbs/kernel/kernel.ipynb #f2766a9b
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.conditional_estimator import ConditionalEstimator
+from ..core.covariate import Covariates
 from ..core.inputs import Array, Indices, Seed, Table
 from ..core.matrix import CovarianceMatrix, DenseCovariance
 from ..core.resources import one_blas_thread, require_memory
@@ -158,7 +159,7 @@ def require_matrices(count: int, p: int) -> None:
     what = f"a kernel estimate with {count:,} dense {p:,} x {p:,} matrices"
     require_memory(8 * count * p**2, what, "ConditionalCovariance never forms one.")
 
-# %% ../../nbs/kernel/kernel.ipynb #1f38c6c8
+# %% ../../nbs/kernel/kernel.ipynb #59f58bd4
 class KernelCovariance(KernelEstimator):
     """The plain kernel estimate of Σ(u) of Yin et al. (2010).
 
@@ -205,7 +206,9 @@ class KernelCovariance(KernelEstimator):
         self.random_state = random_state
         self.max_outlier = max_outlier
 
-    def _estimate(self, table: Table, u: Array) -> dict[str, Any]:
+    def _estimate(
+        self, table: Table, u: Array, covariates: Covariates
+    ) -> dict[str, Any]:
         n, p = table.values.shape
         tuning = Tuning(self.bandwidths, ["mean", "covariance"])
         require_matrices(2, p)

@@ -5,13 +5,14 @@
 # %% auto #0
 __all__ = ['Factors', 'NCM']
 
-# %% ../../nbs/kernel/ncm.ipynb #068f1303
+# %% ../../nbs/kernel/ncm.ipynb #86fef5fc
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
 
+from ..core.covariate import Covariates
 from ..core.inputs import Array, Indices, Seed, Table, check_number
 from .bands import Bands, fit_bands
 from .dcm import ThresholdedEstimator
@@ -34,7 +35,7 @@ class Factors(LocalMoments):
     def scale(self, at: Array) -> Array:
         return np.sqrt(self.variances(at))
 
-# %% ../../nbs/kernel/ncm.ipynb #ac094c9d
+# %% ../../nbs/kernel/ncm.ipynb #bed4d458
 class NCM(ThresholdedEstimator):
     """The factorized kernel estimate of Σ(u) of Zhang and Li (2021).
 
@@ -100,7 +101,9 @@ class NCM(ThresholdedEstimator):
         self.random_state, self.n_jobs, self.progress = random_state, n_jobs, progress
         self.max_outlier = max_outlier
 
-    def _estimate(self, table: Table, u: Array) -> dict[str, Any]:
+    def _estimate(
+        self, table: Table, u: Array, covariates: Covariates
+    ) -> dict[str, Any]:
         check_number("n_bands", self.n_bands, low=0, integer=True)
         self._check(p := table.values.shape[1])
         names = [f"band_{k}" for k in range(1, min(self.n_bands + 1, p))]
