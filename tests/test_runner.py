@@ -12,6 +12,7 @@ from sklearn.covariance import OAS, MinCovDet, ShrunkCovariance
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
 
+import nrcov
 from nrcov.kernel.ncm import NCM
 from nrcov.simulation.conditional_designs import make_conditional
 from nrcov.simulation.runner import design_grid, run_study
@@ -83,9 +84,61 @@ def test_saved_runs_serve_only_the_same_study(tmp_path):
         options = {"estimators": {"a": OAS()}} | change
         assert (study(**options, cache=tmp_path).kl != first.kl).all()
     assert study({"a": OAS()}, cache=tmp_path).equals(first)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        '{"kl": 1',
+        "[1, 2]",
+        "3",
+        '{"kl": 7.0}',
+        '{"kl": [1], "fit_seconds": 1, "measure_seconds": 1}',
+    ],
+)
+def test_a_damaged_file_is_run_again_and_mended(tmp_path, damage):
+    first = study({"a": OAS()}, cache=tmp_path)
     for file in tmp_path.iterdir():
-        file.write_text('{"kl": 1')
-    assert_same(study({"a": OAS()}, cache=tmp_path), first)
+        file.write_text(damage)
+    second = study({"a": OAS()}, cache=tmp_path)
+    assert_same(second, first)
+    assert study({"a": OAS()}, cache=tmp_path).equals(second)
+
+
+def test_runs_saved_by_other_code_are_left_as_they_are(tmp_path):
+    old = tmp_path / "0123456789abcdef0123456789abcdef.json"
+    old.write_text(text := '{"kl": 7.0, "fit_seconds": 0.1, "measure_seconds": 0.2}')
+    assert_same(study({"a": OAS()}, cache=tmp_path), study({"a": OAS()}))
+    assert old.read_text() == text
+
+
+@pytest.mark.parametrize(
+    "name", ["SpikedCovariance", "ConditionalCovariance", "NCM", "NRPOET"]
+)
+def test_our_estimators_are_served_from_the_cache(tmp_path, name):
+    options = {
+        "designs": design_grid(make_conditional, n=40, p=6),
+        "seeds": 1,
+        "cache": tmp_path,
+    }
+    first = study({name: getattr(nrcov, name)()}, **options)
+    assert study({name: getattr(nrcov, name)()}, **options).equals(first)
+
+
+def test_designs_that_print_alike_are_all_kept():
+    grid = design_grid(
+        make_static, n=[np.zeros(2000), np.eye(1, 2000, 1000)[0]], p=[1, "1"]
+    )
+    assert len(grid) == 4
+
+
+def test_the_multiprocessing_backend_runs_local_functions():
+    designs = {
+        "d": lambda random_state: make_static(n=30, p=4, random_state=random_state)
+    }
+    with joblib.parallel_config(backend="multiprocessing"):
+        shared = study({"a": OAS()}, designs, n_jobs=2)
+    assert_same(shared, study({"a": OAS()}, designs))
 
 
 SCRIPT = """

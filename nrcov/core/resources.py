@@ -5,16 +5,17 @@
 # %% auto #0
 __all__ = ['Item', 'Result', 'require_memory', 'one_blas_thread', 'parallel_map']
 
-# %% ../../nbs/core/resources.ipynb #97656912
+# %% ../../nbs/core/resources.ipynb #a1d34cab
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
+from functools import cache, partial
 from threading import Lock
 from typing import TypeVar
 
-from joblib import Parallel, delayed
+from joblib import Parallel, delayed, wrap_non_picklable_objects
+from joblib.parallel import get_active_backend
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
@@ -56,14 +57,12 @@ def one_blas_thread() -> Iterator[None]:
         with _lock:
             _limits.pop()()
 
-# %% ../../nbs/core/resources.ipynb #2640cd52
+# %% ../../nbs/core/resources.ipynb #fd3f7a33
 def _attempt(function: Callable[[Item], Result], item: Item) -> Result | Exception:
     try:
         with one_blas_thread():
             return function(item)
-    except (
-        Exception
-    ) as error:  # joblib would abandon the threads that are still at work
+    except Exception as error:  # or joblib abandons the threads still at work
         return error
 
 
@@ -80,10 +79,13 @@ def parallel_map(
         yield function(items[0])
         return
     wanted = True
-    tasks = (delayed(_attempt)(function, item) for item in items if wanted)
+    calls = (partial(_attempt, function, item) for item in items if wanted)
+    tasks = (delayed(wrap_non_picklable_objects(call, False))() for call in calls)
+    streams = get_active_backend(prefer)[0].supports_return_generator
+    pool = Parallel(n_jobs, prefer=prefer, return_as="generator" if streams else "list")
     bar = tqdm(None, label, len(items), leave=False, delay=2, disable=not progress)
     with one_blas_thread(), bar:
-        results = Parallel(n_jobs=n_jobs, prefer=prefer, return_as="generator")(tasks)
+        results = pool(tasks)
         try:
             for result in results:
                 if isinstance(result, Exception):

@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['Design', 'Measure', 'Record', 'standard_losses', 'design_grid', 'run_study']
 
-# %% ../../nbs/simulation/runner.ipynb #47b689ea
+# %% ../../nbs/simulation/runner.ipynb #eb828135
 import json
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from copy import deepcopy
 from functools import partial
@@ -68,23 +69,24 @@ def _run(estimator: Any, sample: Any, seed: int, measure: Measure) -> Record:
     }
     return values | seconds
 
-# %% ../../nbs/simulation/runner.ipynb #ab230b36
+# %% ../../nbs/simulation/runner.ipynb #04825030
+def _load(file: Path | None) -> Record | None:
+    "The run saved in a file; None if there is none, or if the file is damaged."
+    try:
+        record = json.loads(file.read_text()) if file else {}
+        whole = record.keys() >= {"fit_seconds", "measure_seconds"}
+        return (
+            record if whole and {*map(type, record.values())} <= {float, int} else None
+        )
+    except (FileNotFoundError, ValueError, AttributeError):
+        return None
+
+
 def _save(file: Path | None, record: Record) -> None:
-    if file and "error" not in record and file.parent.is_dir() and not file.exists():
+    if file and "error" not in record and file.parent.is_dir() and not _load(file):
         draft = file.with_suffix(f".{uuid4().hex}")
         draft.write_text(json.dumps(record))
         draft.replace(file)
-
-
-def _load(file: Path | None) -> Record | None:
-    try:
-        return json.loads(file.read_text()) if file else None
-    except FileNotFoundError:
-        return None
-    except ValueError:  # damaged since it was written: run it again
-        assert file is not None
-        file.unlink()
-        return None
 
 
 class _Task(NamedTuple):
@@ -105,7 +107,7 @@ def _perform(task: _Task) -> list[Record]:
             _save(file, records[-1])
     return records
 
-# %% ../../nbs/simulation/runner.ipynb #00a2f602
+# %% ../../nbs/simulation/runner.ipynb #31003fea
 def design_grid(design: Design, **arguments: Any) -> dict[str, Design]:
     """One named design for each combination of the arguments' values.
 
@@ -124,10 +126,13 @@ def design_grid(design: Design, **arguments: Any) -> dict[str, Design]:
     """
     choices = [v if pd.api.types.is_list_like(v) else [v] for v in arguments.values()]
     name, grid = getattr(design, "__name__", "design"), dict[str, Design]()
+    copies = Counter[str]()
     for values in product(*choices):
         chosen = dict(zip(arguments, values))
         shown = ", ".join(f"{key}={value}" for key, value in chosen.items())
-        grid[f"{name}({shown})"] = partial(design, **chosen)
+        copies[label := f"{name}({shown})"] += 1  # different values may print alike
+        suffix = f" #{copies[label]}" * (copies[label] > 1)
+        grid[label + suffix] = partial(design, **chosen)
     return grid
 
 
