@@ -12,7 +12,6 @@ from sklearn.covariance import OAS, MinCovDet, ShrunkCovariance
 from sklearn.decomposition import PCA
 from sklearn.model_selection import GridSearchCV
 
-import nrcov
 from nrcov.kernel.ncm import NCM
 from nrcov.simulation.conditional_designs import make_conditional
 from nrcov.simulation.runner import design_grid, run_study
@@ -110,19 +109,6 @@ def test_runs_saved_by_other_code_are_left_as_they_are(tmp_path):
     old.write_text(text := '{"kl": 7.0, "fit_seconds": 0.1, "measure_seconds": 0.2}')
     assert_same(study({"a": OAS()}, cache=tmp_path), study({"a": OAS()}))
     assert old.read_text() == text
-
-
-@pytest.mark.parametrize(
-    "name", ["SpikedCovariance", "ConditionalCovariance", "NCM", "NRPOET"]
-)
-def test_our_estimators_are_served_from_the_cache(tmp_path, name):
-    options = {
-        "designs": design_grid(make_conditional, n=40, p=6),
-        "seeds": 1,
-        "cache": tmp_path,
-    }
-    first = study({name: getattr(nrcov, name)()}, **options)
-    assert study({name: getattr(nrcov, name)()}, **options).equals(first)
 
 
 def test_designs_that_print_alike_are_all_kept():

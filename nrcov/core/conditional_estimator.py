@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Matrices', 'terms_at', 'ConditionalModel', 'ConditionalEstimator']
 
-# %% ../../nbs/core/conditional_estimator.ipynb #8bb13e98
+# %% ../../nbs/core/conditional_estimator.ipynb #c2d754b3
 from collections.abc import Callable, Iterator
 from typing import Any, Self, TypeAlias
 
@@ -23,7 +23,7 @@ from nrcov.core.covariate import (
     within_reach,
 )
 from .estimators import Estimator
-from .inputs import Array, Table, read_table, require_variation
+from .inputs import Array, Table, fittable, read_table
 from nrcov.core.matrix import (
     CovarianceMatrix,
     gaussian_terms,
@@ -45,7 +45,7 @@ def terms_at(matrices: Matrices, residuals: Array, u: Array) -> Array:
         terms[:, alike] = gaussian_terms(matrix, residuals[alike])
     return terms
 
-# %% ../../nbs/core/conditional_estimator.ipynb #ef783192
+# %% ../../nbs/core/conditional_estimator.ipynb #4db0a7a4
 class ConditionalModel(Estimator):
     "From tables and queries to plain arrays. Subclasses write the first three methods."
 
@@ -71,8 +71,8 @@ class ConditionalModel(Estimator):
         return U if self._several else U[:, 0]
 
     def _fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        table = read_table(X, self._accepts_gaps)
-        filled = require_variation(table.take(table.filled), self._min_rows)
+        table = read_table(X, self._accepts_gaps, groups)
+        filled = fittable(table, self._min_rows)
         period, limit = (
             getattr(self, "period", None),
             getattr(self, "max_outlier", 1000),
@@ -86,10 +86,10 @@ class ConditionalModel(Estimator):
         seen: dict[str, Any] = {"covariates_": covariates}
         if len(covariates) == 1:
             seen["u_range_"] = float(U.min()), float(U.max())
-        filled = self._screen(filled, U[:, 0])
+        varying = self._screen(filled, U[:, 0])
         extra = (covariates,)[: self._estimate.__code__.co_argcount - 3]
         return self._store(
-            filled, seen | self._estimate(filled, self._points(U), *extra)
+            filled, seen | self._estimate(varying, self._points(U), *extra)
         )
 
     def _query(self, u: Any) -> tuple[Array, bool]:
@@ -101,7 +101,10 @@ class ConditionalModel(Estimator):
         return self._points(np.column_stack(inside))
 
     def _at(self, U: Array) -> Iterator[CovarianceMatrix]:
-        return (m.with_labels(self.columns_) for m in self._matrices(self._confined(U)))
+        return map(self._full_matrix, self._matrices(self._confined(U)))
+
+    def _mean_at(self, U: Array) -> Array:
+        return self._full_mean(self._mean(self._points(U)))
 
     def _new_pairs(self, X: Any, y: Any) -> tuple[Table, Array]:
         table = self._new_rows(X)
@@ -111,7 +114,8 @@ class ConditionalModel(Estimator):
     @one_blas_thread()  # a small factorization for each u
     def _terms(self, X: Any, y: Any) -> Array:
         table, U = self._new_pairs(X, y)
-        residuals = table.take(table.filled).values - self._mean(self._points(U))
+        rows = table.take(table.filled).values[:, self.varying_]
+        residuals = rows - self._mean(self._points(U))
         terms = np.full((2, len(table.filled)), np.nan)
         terms[:, table.filled] = self._residual_terms(residuals, self._confined(U))
         return terms
@@ -121,7 +125,7 @@ class ConditionalModel(Estimator):
         tags.target_tags.required = True
         return tags
 
-# %% ../../nbs/core/conditional_estimator.ipynb #2f03b8a5
+# %% ../../nbs/core/conditional_estimator.ipynb #cc177421
 class ConditionalEstimator(ConditionalModel):
     "An estimator of a mean μ(u) and a covariance matrix Σ(u)."
 
@@ -136,7 +140,7 @@ class ConditionalEstimator(ConditionalModel):
         U, single = self._query(u)
         what = f"the mean at {len(U):,} values"
         require_memory(8 * len(U) * self.n_features_in_, what, "Ask for fewer at once.")
-        means = self._mean(self._points(U))
+        means = self._mean_at(U)
         if self.columns_ is None:
             return means[0] if single else means
         if single:

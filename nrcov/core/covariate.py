@@ -8,9 +8,9 @@ __all__ = ['KINDS', 'Covariates', 'on_an_axis', 'names_classes', 'Covariate', 'l
            'require_distinct', 'training_covariates', 'training_pair', 'row_covariate', 'read_query', 'query_labels',
            'within_reach']
 
-# %% ../../nbs/core/covariate.ipynb #0406dd42
+# %% ../../nbs/core/covariate.ipynb #e1691340
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from itertools import combinations
 from typing import Any, NamedTuple, TypeAlias
@@ -25,13 +25,16 @@ from nrcov.core.inputs import (
     Array,
     Table,
     check_number,
+    fittable,
     in_days,
     listing,
+    per_row,
     read_table,
     require_unique,
-    require_variation,
+    row_labels,
+    to_pandas,
 )
-from .misreading import missing_code
+from .screening import screen
 
 # %% ../../nbs/core/covariate.ipynb #a6fcda06
 def on_an_axis(column: pd.Series, what: str) -> pd.Index | None:
@@ -161,31 +164,25 @@ def learn_covariate(
     grid = np.linspace(u.min(), u.max(), 61)
     return covariate._replace(grid=grid, typical=float(np.median(u)))
 
-# %% ../../nbs/core/covariate.ipynb #5553ce3e
+# %% ../../nbs/core/covariate.ipynb #7b147432
 def as_frame(y: Any) -> pd.DataFrame:
     "One value, one column or several, as a data frame. A lone nameless column is 'u'."
+    y = to_pandas(y)
     if isinstance(y, Mapping):
-        single = not any(map(np.ndim, y.values()))
-        frame = pd.DataFrame(dict(y), [0] if single else None)
-    elif isinstance(y, pd.DataFrame) or np.ndim(y) == 2:
+        columns = {name: to_pandas(values) for name, values in y.items()}
         frame = pd.DataFrame(
-            y if isinstance(y, list) or hasattr(y, "ndim") else np.asarray(y)
+            columns, None if any(map(np.ndim, columns.values())) else [0]
         )
-        frame = (
-            frame
-            if isinstance(y, pd.DataFrame) or frame.shape[1] > 1
-            else frame.set_axis(["u"], axis=1)
-        )
+    elif np.ndim(y) == 0:
+        frame = pd.Series([y[()] if isinstance(y, np.ndarray) else y]).to_frame()
     else:
-        name = getattr(y, "name", None)
-        if np.ndim(y) == 0:
-            y = [y[()] if isinstance(y, np.ndarray) else y]
-        elif not hasattr(y, "dtype") and hasattr(y, "__array__"):
-            y = np.asarray(y)
-        frame = pd.Series(y).infer_objects().to_frame("u" if name is None else name)
-    frame = frame.set_axis([str(label) for label in frame.columns], axis=1)
-    require_unique(frame.columns, "the covariates")
-    return frame
+        plain = not isinstance(y, Iterable)  # such as an object with only __array__
+        frame = pd.DataFrame(np.asarray(y) if plain else y).infer_objects()
+    names = (
+        ["u"] if list(frame.columns) == [0] else [str(name) for name in frame.columns]
+    )
+    require_unique(pd.Index(names), "the covariates")
+    return frame.set_axis(names, axis=1)
 
 
 def beside_rows(table: Table, y: Any) -> pd.DataFrame:
@@ -195,28 +192,12 @@ def beside_rows(table: Table, y: Any) -> pd.DataFrame:
             "This estimator requires y to be passed, but the target y is None: y is "
             "the covariate u."
         )
-    frame, (n, p) = as_frame(y), table.values.shape
-    what = f"The covariate {listing(frame.columns)}"
-    rows = pd.RangeIndex(n) if table.rows is None else table.rows
-    labelled = isinstance(y, pd.Series | pd.DataFrame) and table.rows is not None
-    if labelled and not frame.index.equals(rows):
-        require_unique(rows[table.filled], "the rows of X")
-        require_unique(
-            frame.index, f"the rows of the covariate {listing(frame.columns)}"
-        )
-        found = frame.index.get_indexer(rows)
-        if (absent := (found < 0) & table.filled).any():
-            raise ValueError(
-                f"{what} is matched to X by row label, and lacks "
-                f"{listing(rows[absent])}. Give both the same index."
-            )
-        frame = frame.iloc[found]
-    elif len(frame) != n:
-        hint = " Is X transposed? Its rows must be the observations." * (
-            len(frame) == p
-        )
-        raise ValueError(f"{what} has {len(frame)} values, but X has {n} rows.{hint}")
-    return frame.set_axis(rows)[table.filled]
+    frame = as_frame(converted := to_pandas(y))
+    what = f"the covariate {listing(frame.columns)}"
+    if row_labels(y, converted) is not None:
+        return per_row(table, frame, what)[table.filled]
+    order = per_row(table, np.arange(len(frame)), what)[table.filled]
+    return frame.iloc[order.to_numpy()].set_axis(order.index)
 
 # %% ../../nbs/core/covariate.ipynb #15d59a18
 def require_present(frame: pd.DataFrame) -> None:
@@ -246,7 +227,7 @@ def encode(frame: pd.DataFrame, covariates: Covariates) -> Array:
     require_present(pd.DataFrame(U, frame.index, names))  # as spelt by the text "nan"
     return U
 
-# %% ../../nbs/core/covariate.ipynb #9b121ee3
+# %% ../../nbs/core/covariate.ipynb #f55d5274
 def require_moving(u: Array, covariate: Covariate) -> None:
     "Refuse a covariate that has one value, or one point of its cycle."
     name, period = covariate.name, covariate.period
@@ -262,19 +243,17 @@ def require_moving(u: Array, covariate: Covariate) -> None:
         )
 
 
-def refuse_disguises(u: Array, rows: pd.Index, name: str) -> None:
-    "Refuse numbers that spell dates, or stand for gaps."
-    if spelling := date_format(u):
+def refuse_disguises(column: pd.Series, max_outlier: float) -> None:
+    "Refuse numbers that spell dates, or are suspect as a column of X would be."
+    if spelling := date_format(u := column.to_numpy()):
         raise ValueError(
-            f"The covariate {name!r} looks like dates written as numbers. Convert it "
-            f"with pandas.to_datetime(u.astype(int).astype(str), format={spelling!r})."
+            f"The covariate {column.name!r} looks like dates written as numbers. Use "
+            f"pandas.to_datetime(u.astype(int).astype(str), format={spelling!r})."
         )
-    if code := missing_code(u[:, None], u.min(keepdims=True)):
-        raise ValueError(
-            f"The covariate {name!r} holds {code:g} in row "
-            f"{listing(rows[np.isclose(u, code)])}, which looks like a code for a "
-            "missing value. Fill in those values, or drop those rows."
-        )
+    table = Table(
+        u[:, None], pd.Index([column.name]), column.index, np.ones(len(u), bool)
+    )
+    screen(table, max_outlier, "The covariate")
 
 # %% ../../nbs/core/covariate.ipynb #91c68349
 def interchangeable(u: Array, v: Array, classes: bool) -> bool:
@@ -307,7 +286,7 @@ def require_distinct(U: Array, covariates: Covariates) -> None:
         if sizes[-1] < 1e-6 * sizes[0]:  # zero, but for rounding in single precision
             refuse([covariates[j] for j, a in zip(linear, axes[-1]) if abs(a) > 1e-4])
 
-# %% ../../nbs/core/covariate.ipynb #3e823622
+# %% ../../nbs/core/covariate.ipynb #bcd612e1
 def training_covariates(
     table: Table,
     y: Any,
@@ -337,7 +316,9 @@ def training_covariates(
     for u, covariate in zip(U.T, covariates):
         require_moving(u, covariate)
         if covariate.kind == "numbers" and max_outlier is not None:
-            refuse_disguises(u, frame.index, covariate.name)
+            refuse_disguises(
+                pd.Series(u, frame.index, name=covariate.name), max_outlier
+            )
     require_distinct(U, covariates)
     return U, covariates
 
@@ -346,7 +327,7 @@ def training_pair(
     X: Any, y: Any, min_rows: int = 2, gaps: bool = False, period: Any = None
 ) -> tuple[Table, Array, Covariate]:
     table = read_table(X, gaps)
-    filled = require_variation(table.take(table.filled), min_rows)
+    filled = fittable(table, min_rows)
     U, covariates = training_covariates(table, y, period, True)
     return filled, U[:, 0], covariates[0]
 
@@ -355,10 +336,10 @@ def row_covariate(table: Table, y: Any) -> tuple[Array, Covariate]:
     U, covariates = training_covariates(table, y, None, True)
     return U[:, 0], covariates[0]
 
-# %% ../../nbs/core/covariate.ipynb #56a378d9
+# %% ../../nbs/core/covariate.ipynb #c76132b2
 def read_query(u: Any, covariates: Covariates) -> tuple[Array, bool]:
     "The k x q floats that a query asks for, and whether it asks for just one point."
-    q = len(covariates)
+    u, q = to_pandas(u), len(covariates)
     if isinstance(u, pd.Series) and (q > 1 or covariates[0].name in list(u.index)):
         u = u.to_dict()
     if isinstance(u, Mapping):

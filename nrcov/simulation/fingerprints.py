@@ -6,11 +6,12 @@
 __all__ = ['library_stamp', 'module_stamp', 'nested_code', 'imported_by', 'references', 'description', 'CodePickler',
            'fingerprint']
 
-# %% ../../nbs/simulation/fingerprints.ipynb #9fb6dcda
+# %% ../../nbs/simulation/fingerprints.ipynb #c77bdc8a
 import pickle
 import sys
 import sysconfig
 from collections.abc import Iterator
+from contextlib import ContextDecorator
 from functools import cached_property
 from hashlib import sha256
 from importlib import import_module
@@ -99,7 +100,7 @@ def description(thing: Any) -> list[Any]:
     }
     return [thing.__qualname__, thing.__bases__, body]
 
-# %% ../../nbs/simulation/fingerprints.ipynb #ffdef82d
+# %% ../../nbs/simulation/fingerprints.ipynb #0cf76d20
 class CodePickler(pickle.Pickler):
     "A pickler whose output is for hashing, and cannot be loaded."
 
@@ -129,6 +130,8 @@ class CodePickler(pickle.Pickler):
             return [thing.__func__, thing.__self__]
         if type(thing).__module__ == "_thread" or thing is check_random_state(None):
             return []  # a lock, or the global generator that SciPy's distributions hold
+        if isinstance(thing, ContextDecorator) and hasattr(thing, "func"):
+            return [thing.func, thing.args, thing.kwds]  # remade for every call
         return None
 
 
