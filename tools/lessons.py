@@ -1,11 +1,12 @@
 """Write the lessons without their solutions, as notebooks or as slides, in build."""
 
 import argparse
+import ast
 import re
-import shutil
 from collections.abc import Iterator
 from functools import cache
 from html import escape
+from itertools import pairwise
 from pathlib import Path
 
 import jinja2
@@ -15,20 +16,34 @@ from matplotlib import rc_context
 from matplotlib.path import Path as Outline
 from matplotlib.textpath import TextPath
 from nbformat import NotebookNode
+from nbformat.v4 import new_markdown_cell
 from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 ROOT = Path(__file__).resolve().parent.parent
-NBS = ROOT / "nbs"
-LESSONS = sorted((NBS / "lessons").glob("[0-9]*.ipynb"))
+LESSONS = sorted((ROOT / "nbs" / "lessons").glob("[0-9]*.ipynb"))
 LINES_A_SLIDE, CHARACTERS_A_LINE = 14, 72
+FORGIVING = """\
+# Run this cell to check your function.
+{}try:
+    check_answer()
+except NotImplementedError:
+    print("Not answered yet.")
+except AssertionError as hint:
+    print("Not yet. Hint:", hint)
+except Exception as problem:
+    print("Not yet. Does it return what its docstring says? We met", repr(problem))
+else:
+    print("Correct: your function passes every check.")"""
 
 
 def read(lesson: Path) -> NotebookNode:
-    "A lesson, less the `#|` lines, which are instructions for the site."
+    "A lesson, less the `#|` lines for the site; a figure's description is kept as `alt`."
     notebook = nbformat.read(lesson, as_version=4)
     for cell in notebook.cells:
+        if described := re.search(r"(?m)^#\| fig-alt: (.*)", cell.source):
+            cell.metadata.alt = described[1]
         cell.source = re.sub(r"(?m)^#\|.*\n", "", cell.source)
     return notebook
 
@@ -37,21 +52,43 @@ def tags(cell: NotebookNode) -> set[str]:
     return set(cell.metadata.get("tags", []))
 
 
-def write_students(folder: Path) -> None:
-    "Unrun lessons with room for answers, among copies of the pages that they link to."
-    shutil.copytree(
-        NBS, folder, ignore=shutil.ignore_patterns(".*", "_*"), dirs_exist_ok=True
-    )
-    for lesson in LESSONS:
-        notebook = read(lesson)
-        for cell in notebook.cells:
-            code = cell.cell_type == "code"
-            if "solution" in tags(cell):
+def starter(solution: str, check: str) -> str:
+    "The signature and docstring of each function of `solution` that `check` calls."
+    stubs = []
+    for node in ast.parse(solution).body:
+        if isinstance(node, ast.FunctionDef) and re.search(rf"\b{node.name}\(", check):
+            signature = f"def {node.name}({ast.unparse(node.args)}):"
+            body = f'"{ast.get_docstring(node)}"\n    raise NotImplementedError'
+            stubs.append(f"{signature}\n    {body}  # your code here")
+    return "\n\n\n".join(stubs)
+
+
+def student_copy(lesson: Path) -> NotebookNode:
+    "The lesson unrun, with room for answers, and checks that hint and never raise."
+    notebook = read(lesson)
+    for cell, following in pairwise([*notebook.cells, new_markdown_cell()]):
+        code = cell.cell_type == "code"
+        if "solution" in tags(cell):
+            if "check" in tags(following):
+                cell.source = starter(cell.source, following.source)
+            else:
                 cell.source = "# Your code here" if code else "*Your answer here.*"
-                cell.metadata = {}
-            if code:
-                cell.outputs = []
-        nbformat.write(notebook, folder / "lessons" / lesson.name)
+            cell.metadata = {}
+        if "check" in tags(cell):
+            cell.source = FORGIVING.format(cell.source.removesuffix("check_answer()"))
+            cell.metadata.jupyter = {"source_hidden": True}
+        if code:
+            cell.outputs = []
+        else:  # the manual's pages do not travel with a lesson
+            cell.source = re.sub(r"\[([^][]+)\]\(\.\./.*?\)", r"*\1*", cell.source)
+    return notebook
+
+
+def write_students(folder: Path) -> None:
+    "The student copies, in `folder`/lessons."
+    (folder / "lessons").mkdir(parents=True, exist_ok=True)
+    for lesson in LESSONS:
+        nbformat.write(student_copy(lesson), folder / "lessons" / lesson.name)
 
 
 @cache
@@ -62,12 +99,9 @@ def formula(tex: str) -> str:
         outline = TextPath((0, 0), f"${line}$", size=110)
     letters = {Outline.MOVETO: "M", Outline.LINETO: "L", Outline.CURVE3: "Q"}
     letters |= {Outline.CURVE4: "C"}
-    steps, points = (
-        [],
-        outline.vertices * (1, -1),
-    )  # in hundredths of an em, y downwards
+    points = outline.vertices * (1, -1)  # in hundredths of an em, y downwards
     drawn = outline.codes != Outline.CLOSEPOLY  # a filled shape closes by itself
-    previous = None
+    steps, previous = [], None
     for (x, y), code in zip(points[drawn].tolist(), outline.codes[drawn].tolist()):
         letter = " " if code == previous != Outline.MOVETO else letters[code]
         steps.append(f"{letter}{x:.1f} {y:.1f}")
@@ -95,7 +129,9 @@ class SlideRenderer(mistune.HTMLRenderer):
         tex, _, number = text.strip().partition(r"\tag{")
         tex = tex.replace(r"\frac", r"\dfrac").replace(r"\sum", r"\,\sum")
         label = f"({escape(number.removesuffix('}'))})" if number else ""
-        return f'<div class="formula">{formula(tex)}{label}</div>'
+        lines = re.sub(r"\\(begin|end){aligned}|{} &|&", "", tex).split(r"\\")
+        drawn = "".join(map(formula, lines))
+        return f'<div class="formula"><div>{drawn}</div>{label}</div>'
 
 
 markdown = mistune.create_markdown(renderer=SlideRenderer(), plugins=["math", "table"])
@@ -109,7 +145,7 @@ def prose(paragraphs: list[str]) -> str:
 def height(paragraph: str) -> int:
     "Roughly how many lines of a slide a paragraph takes."
     if paragraph.startswith("$$"):
-        return 3
+        return 3 + 2 * paragraph.count(r"\\")
     visible = re.sub(r"\]\(.*?\)|\\[a-z]+|[$*{}]", "", paragraph)
     return sum(1 + len(item) // CHARACTERS_A_LINE for item in visible.split("\n- "))
 
@@ -138,7 +174,8 @@ def results(cell: NotebookNode) -> str:
     for output in cell.outputs:
         data = output.get("data", {"text/plain": output.get("text")})
         if "image/png" in data:
-            parts.append(f'<img src="data:image/png;base64,{data["image/png"]}">')
+            source = f"data:image/png;base64,{data['image/png']}"
+            parts.append(f'<img src="{source}" alt="{escape(cell.metadata.alt)}">')
         elif "text/html" in data:
             parts += re.findall(r"(?s)<table.*</table>", data["text/html"])
         elif output.get("name") != "stderr":  # not a progress bar
@@ -154,7 +191,7 @@ def slides(notebook: NotebookNode) -> Iterator[tuple[str, str]]:
     """
     heading, shown = "", ""
     for cell in notebook.cells:
-        if tags(cell) & {"solution", "widget"}:
+        if tags(cell) & {"solution", "check", "widget"}:
             continue
         if cell.cell_type == "code":
             if cell.outputs:
