@@ -1,55 +1,72 @@
-"""Build the site in _docs. It needs no network, and works under any sub-path."""
+"""Build the site in _docs. Any static host can serve it, under any sub-path."""
 
-import re
+import argparse
 import shutil
 import subprocess
 import sys
-import tarfile
-import tempfile
 from pathlib import Path
 
+import yaml
 from reference import write_reference
+from site_downloads import MENU, write_downloads
+from site_html import finish
+from site_sources import NBS, ROOT, notebooks, site_settings, write_page
 
-ROOT = Path(__file__).parent.parent
-NBS, SITE = ROOT / "nbs", ROOT / "_docs"
+SOURCES, SITE = ROOT / "_proc", ROOT / "_docs"
 KATEX = "katex@0.16.22"
-# Quarto adds jQuery and RequireJS to any page with a table, in case it holds a widget.
-WIDGET_SCRIPTS = re.compile(
-    r"<script (src=\"https:[^>]*>|[^>]*>define\('jquery'.*?)</script>"
-)
 
 
-def fetch_katex(folder: Path) -> None:
-    "Unpack the script, style sheet, fonts and licence that typeset the formulas."
-    with tempfile.TemporaryDirectory() as scratch:
-        pack = [shutil.which("npm"), "pack", "--silent", KATEX]
-        subprocess.run(pack, cwd=scratch, check=True, stdout=subprocess.DEVNULL)
-        with tarfile.open(next(Path(scratch).glob("*.tgz"))) as archive:
-            archive.extractall(scratch, filter="data")
-        package = Path(scratch, "package")
-        shutil.copytree(package / "dist" / "fonts", folder / "fonts")
-        for name in ("dist/katex.min.js", "dist/katex.min.css", "LICENSE"):
-            shutil.copy(package / name, folder)
+def copy_katex(folder: Path) -> None:
+    "The script, style sheet, fonts and licence that typeset the formulas."
+    prefix = ROOT / ".tools" / KATEX
+    package = prefix / "node_modules" / "katex"
+    if not package.exists():
+        install = ["install", "--silent", "--ignore-scripts", "--prefix", prefix, KATEX]
+        subprocess.run([shutil.which("npm"), *install], check=True)
+    shutil.copytree(package / "dist" / "fonts", folder / "fonts")
+    for name in ("dist/katex.min.js", "dist/katex.min.css", "LICENSE"):
+        shutil.copy(package / name, folder)
 
 
-def make_self_contained(page: Path) -> None:
-    "Give the page its own relative path to KaTeX, and drop the scripts it would download."
-    up = "../" * (len(page.relative_to(SITE).parts) - 1)
-    html = WIDGET_SCRIPTS.sub("", page.read_text(encoding="utf-8"))
-    page.write_text(html.replace('"/katex/', f'"{up}katex/'), encoding="utf-8")
+def render(pages: list[str]) -> None:
+    "Have Quarto render `pages`, or else the whole manual, in `SOURCES`."
+    if not pages:
+        shutil.rmtree(SOURCES, ignore_errors=True)
+    for notebook in notebooks():
+        write_page(notebook, SOURCES)
+    write_reference(SOURCES / "reference")
+    shutil.copytree(NBS / "assets", SOURCES / "assets", dirs_exist_ok=True)
+
+    settings = site_settings()
+    menu = [{"text": text, "href": f"/downloads/{file}"} for text, file in MENU.items()]
+    settings["website"]["navbar"]["right"] = [{"text": "Download", "menu": menu}]
+    (SOURCES / "_quarto.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")
+    quarto = [shutil.which("quarto"), "render", "--log-level", "warning"]
+    files = [next(SOURCES.glob(f"{page}.*")) for page in pages]
+    for target in files or [SOURCES]:
+        subprocess.run([*quarto, target], check=True)
+
+
+def assemble() -> None:
+    "Finish a copy of what Quarto rendered, and add the files that its pages use."
+    shutil.rmtree(SITE, ignore_errors=True)
+    shutil.copytree(SOURCES / "_docs", SITE)
+    finish(SITE)
+    (SITE / "assets").mkdir(exist_ok=True)
+    for name in ("site.css", "site.js"):
+        shutil.copy(NBS / "assets" / name, SITE / "assets")
+    copy_katex(SITE / "katex")
+    write_downloads(SITE)
+    (SITE / ".nojekyll").touch()  # or GitHub Pages drops files that begin with "_"
 
 
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("pages", nargs="*", help="render only these, as core/matrix")
+    arguments = parser.parse_args()
     for program in ("quarto", "npm"):
         if not shutil.which(program):
             sys.exit(f"Building the site needs {program} on the PATH.")
-    if not (katex := ROOT / ".tools" / KATEX).exists():
-        fetch_katex(katex)
-    write_reference()
-    shutil.copy(ROOT / "_quarto.yml", NBS)  # nbdev looks for it beside the notebooks
-    # Two Quartos at once can fail on the lock of their shared style cache.
-    subprocess.run(["nbdev-docs", "--n-workers", "1"], cwd=ROOT, check=True)
-    shutil.copytree(katex, SITE / "katex")
-    for page in SITE.rglob("*.html"):
-        make_self_contained(page)
+    render(arguments.pages)
+    assemble()
     print("Built. View it with: python -m http.server --directory _docs")

@@ -1,5 +1,6 @@
-"""Write the API reference, in nbs/reference, from the docstrings of the public names."""
+"""Write the API reference from the docstrings of the public names."""
 
+import doctest
 import inspect
 import re
 import textwrap
@@ -11,14 +12,27 @@ import griffe
 
 import nrcov
 
-OUT = Path(__file__).parent.parent / "nbs" / "reference"
+# Each page's title, and the folders whose public names it lists.
 PAGES = {
-    "spiked": "Estimators of one matrix",
-    "conditional": "Estimators that depend on a covariate",
-    "core": "Matrices and losses",
-    "analysis": "Tests, pictures, portfolios and studies",
-    "data": "Data and simulation designs",
+    "recommended": ("The recommended estimators", {"spiked", "conditional", "forecast"}),
+    "papers": ("The papers' estimators", {"poet", "kernel"}),
+    "core": ("Tables, matrices and losses", {"core"}),
+    "analysis": ("Tests, portfolios and pictures", {"inference", "analysis"}),
+    "data": ("Data and simulation", {"data", "simulation"}),
 }
+PUBLIC = {f"nrcov.{name}": getattr(nrcov, name) for name in nrcov.__all__}
+
+
+def source_page(thing: Any) -> str:
+    "The notebook that defines a public object, such as `core/matrix`."
+    return thing.__module__.removeprefix("nrcov.").replace(".", "/")
+
+
+def reference_page(thing: Any) -> str:
+    "The key in `PAGES` of the page that lists a public object."
+    folder = source_page(thing).split("/")[0]
+    (page,) = (page for page, (_, folders) in PAGES.items() if folder in folders)
+    return page
 
 
 def signature(name: str, function: Any) -> str:
@@ -35,6 +49,15 @@ def first_sentence(thing: Any) -> str:
     return " ".join(inspect.getdoc(thing).split("\n\n")[0].split())
 
 
+def script(example: str) -> str:
+    "A doctest as a program: no prompts, and what it prints as comments."
+    steps = doctest.DocTestParser().get_examples(example)
+    return "".join(
+        re.sub(r" *# doctest:.*", "", step.source) + textwrap.indent(step.want, "# ")
+        for step in steps
+    )
+
+
 def sections(thing: Any) -> Iterator[str]:
     docstring = griffe.Docstring(inspect.getdoc(thing))
     for section in docstring.parse("numpy", warnings=False):
@@ -46,7 +69,7 @@ def sections(thing: Any) -> Iterator[str]:
         elif kind == "examples":
             yield "**Example**"
             for part, text in section.value:
-                yield text if part.value == "text" else f"```python\n{text}\n```"
+                yield text if part.value == "text" else f"```python\n{script(text)}```"
         else:
             yield f"**{kind.capitalize()}**"
             yield "\n".join(map(list_item, section.value))
@@ -66,38 +89,33 @@ def methods(cls: type) -> Iterator[str]:
             yield f"- `{signature(name, member)}` · {first_sentence(member)}"
 
 
-def entry(name: str) -> Iterator[str]:
-    thing = getattr(nrcov, name)
+def entry(path: str, thing: Any) -> Iterator[str]:
+    name = thing.__name__
     yield f"## {name} {{#{name}}}"
-    call = textwrap.fill(
-        signature(f"nrcov.{name}", thing), 80, subsequent_indent="    "
-    )
-    yield f"```python\n{call}\n```"
+    call = textwrap.fill(signature(path, thing), 80, subsequent_indent="    ")
+    yield f"```{{.signature}}\n{call}\n```"
     yield from sections(thing)
     if inspect.isclass(thing) and (listed := list(methods(thing))):
         yield "**Methods**\n\n" + "\n".join(listed)
-    notebook = thing.__module__.removeprefix("nrcov.").replace(".", "/")
-    yield f"[Derivation and source](../{notebook}.ipynb)"
+    yield f"[Derivation and source](../{source_page(thing)}.ipynb#source-{name})"
 
 
-def write_page(file: str, title: str, blocks: list[str]) -> None:
+def write_page(path: Path, title: str, blocks: list[str]) -> None:
     text = "\n\n".join([f"---\ntitle: {title}\n---", *blocks]) + "\n"
-    (OUT / f"{file}.qmd").write_text(text, encoding="utf-8")
+    path.write_text(text, encoding="utf-8")
 
 
-def write_reference() -> None:
-    OUT.mkdir(exist_ok=True)
-    index = ["Every public name is an attribute of `nrcov`, and has a tested example."]
-    for package, title in PAGES.items():
-        names = [
-            name
-            for name in nrcov.__all__
-            if getattr(nrcov, name).__module__.split(".")[1] == package
-        ]
-        write_page(package, title, [block for name in names for block in entry(name)])
-        rows = [
-            f"| [`{name}`]({package}.qmd#{name}) | {first_sentence(getattr(nrcov, name))} |"
-            for name in names
-        ]
-        index += [f"## {title}", "\n".join(["| name | purpose |", "|--|----|", *rows])]
-    write_page("index", "API reference", index)
+def write_reference(folder: Path) -> None:
+    "An index, and the pages of `PAGES`, as Quarto's Markdown."
+    folder.mkdir(parents=True, exist_ok=True)
+    index = ["Every public name has a tested example, which runs as it is copied."]
+    for page, (title, _) in PAGES.items():
+        blocks, rows = [], ["| name | purpose |", "|--|----|"]
+        for path, thing in PUBLIC.items():
+            if reference_page(thing) == page:
+                link = f"[`{thing.__name__}`]({page}.qmd#{thing.__name__})"
+                rows.append(f"| {link} | {first_sentence(thing)} |")
+                blocks += entry(path, thing)
+        write_page(folder / f"{page}.qmd", title, blocks)
+        index += [f"## {title}", "\n".join(rows)]
+    write_page(folder / "index.qmd", "API reference", index)
