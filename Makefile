@@ -33,6 +33,7 @@ lint: $(VENV)/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 
 check-sync: export  ## fail if a commit left the package or README.md behind
 	@git status --short -- nrcov nbs README.md | { ! grep .; } \

@@ -44,7 +44,7 @@ def render(pages: list[str]) -> None:
     quarto = [shutil.which("quarto"), "render", "--log-level", "warning"]
     files = [next(SOURCES.glob(f"{page}.*")) for page in pages]
     for target in files or [SOURCES]:
-        subprocess.run([*quarto, target], check=True)
+        subprocess.run([*quarto, target], cwd=SOURCES, check=True)
 
 
 def assemble() -> None:
