@@ -42,9 +42,8 @@ def render(pages: list[str]) -> None:
     settings["website"]["navbar"]["right"] = [{"text": "Download", "menu": menu}]
     (SOURCES / "_quarto.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")
     quarto = [shutil.which("quarto"), "render", "--log-level", "warning"]
-    files = [next(SOURCES.glob(f"{page}.*")) for page in pages]
-    for target in files or [SOURCES]:
-        subprocess.run([*quarto, target], cwd=SOURCES, check=True)
+    files = [next(SOURCES.glob(f"{page}.*")) for page in pages and {"index", *pages}]
+    subprocess.run([*quarto, *files], cwd=SOURCES, check=True)
 
 
 def assemble() -> None:

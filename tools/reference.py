@@ -14,7 +14,10 @@ import nrcov
 
 # Each page's title, and the folders whose public names it lists.
 PAGES = {
-    "recommended": ("The recommended estimators", {"spiked", "conditional", "forecast"}),
+    "recommended": (
+        "The recommended estimators",
+        {"spiked", "conditional", "forecast"},
+    ),
     "papers": ("The papers' estimators", {"poet", "kernel"}),
     "core": ("Tables, matrices and losses", {"core"}),
     "analysis": ("Tests, portfolios and pictures", {"inference", "analysis"}),

@@ -241,7 +241,10 @@ def search_entries(main: Tag, page: str) -> Iterator[dict[str, str]]:
 def make_self_contained(soup: BeautifulSoup, up: str) -> None:
     "Use the site's own KaTeX, and drop the scripts that Quarto adds for widgets."
     for script in soup.select("script"):
-        if script.get("src", "").startswith("https:") or "define('jquery'" in script.text:
+        if (
+            script.get("src", "").startswith("https:")
+            or "define('jquery'" in script.text
+        ):
             script.decompose()
     for attribute in ("src", "href"):
         for part in soup.select(f"[{attribute}^='/katex/']"):
@@ -265,7 +268,9 @@ def finish(site: Path) -> None:
             for thing in PUBLIC.values():
                 source = source_page(thing)
                 if entry := main.find("section", id=thing.__name__):
-                    link_equations(entry, numbers.get(source, set()), f"../{source}.html")
+                    link_equations(
+                        entry, numbers.get(source, set()), f"../{source}.html"
+                    )
         lay_out_tables(main, study=page.startswith("studies/"))
         link_figures(main)
         mark_sources(main, page)
