@@ -4,21 +4,25 @@
 
 # %% auto #0
 __all__ = ['patterns_of', 'from_observed', 'Precision', 'sparse_inverse', 'precision_of', 'dense_blocks', 'stacked_blocks',
-           'structured_blocks', 'from_missing', 'condition', 'fill_gaps', 'observed_terms', 'draw_gaps', 'rough_fill']
+           'structured_blocks', 'from_missing', 'condition', 'fill_gaps', 'observed_terms', 'draw_gaps',
+           'observed_ridge', 'factor_scores', 'freedom_left', 'RoughModel', 'rough_model', 'rough_fill']
 
-# %% ../../nbs/core/missing.ipynb #e099f488
+# %% ../../nbs/core/missing.ipynb #f99d526d
 from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse as sp
-from scipy.linalg import lapack, solve_triangular
+from scipy.linalg import lapack, orth, solve_triangular
 from sklearn.utils import gen_batches
 
+from .counting import count_spikes
 from .inputs import Array, Indices, Mask
 from .low_rank import LowRankPlusSparse, SparseCholesky, Woodbury
 from .matrix import Cholesky, CovarianceMatrix, gaussian_terms, groups_of
 from .repair import block_positions, blocks_of, component_members
 from .resources import one_blas_thread
+from .rows import Rows
+from .spectrum import spectrum
 
 # %% ../../nbs/core/missing.ipynb #382cad86
 def patterns_of(gaps: Mask) -> list[Indices]:
@@ -100,7 +104,7 @@ def structured_blocks(P: Precision, gaps: Mask, pulls: Array) -> tuple[Array, Ar
         logdets[row] += 2 * np.log(root.diagonal()).sum()
     return solved, logdets
 
-# %% ../../nbs/core/missing.ipynb #31b6777d
+# %% ../../nbs/core/missing.ipynb #39987345
 def from_missing(matrix: CovarianceMatrix, rows: Array) -> tuple[Array, Array]:
     "Rows that each have a gap, filled by equation (2), and each log det of Σ_OO."
     P, gaps = precision_of(matrix), np.isnan(rows)
@@ -126,7 +130,7 @@ def condition(matrix: CovarianceMatrix, rows: Array) -> tuple[Array, Array]:
         filled[:, varying], logdets = condition(matrix._varying_block, rows[:, varying])
         return filled, logdets
     counts = gaps.sum(axis=1)
-    done = (0 < counts) & (counts <= p / 2)
+    done = (0 < counts) & (counts <= 3 * p / 4)
     done &= len(patterns_of(gaps[done])) > 3
     if done.any():
         filled[done], logdets[done] = from_missing(matrix, rows[done])
@@ -158,17 +162,84 @@ def draw_gaps(matrix: CovarianceMatrix, rows: Array, rng: np.random.Generator) -
     draws = matrix._factor.sample(len(rows), rng)
     return np.where(np.isnan(rows), draws + fill_gaps(matrix, rows - draws), rows)
 
-# %% ../../nbs/core/missing.ipynb #3c45c5c8
+# %% ../../nbs/core/missing.ipynb #5e6a6804
+def observed_ridge(F: Array, kappa: Array, filled: Array, seen: Mask) -> Array:
+    "The b of equation (7) for each column, improved from the fit to all the filled rows."
+    b = F.T @ filled / (np.square(F).sum(axis=0)[:, None] + kappa)
+    diagonal = np.square(F).T @ seen + kappa
+    residual = F.T @ (seen * (filled - F @ b)) - kappa * b
+    direction, size = np.zeros(b.shape), np.inf
+    for _ in range(2):
+        scaled, before = residual / diagonal, size
+        size = np.einsum("kj,kj->j", residual, scaled) + 1e-300
+        direction = scaled + size / before * direction
+        image = F.T @ (seen * (F @ direction)) + kappa * direction
+        step = size / (np.einsum("kj,kj->j", direction, image) + 1e-300)
+        b += step * direction
+        residual -= step * image
+    return b
+
+# %% ../../nbs/core/missing.ipynb #2a4a9328
+def factor_scores(Y: Array, nu: float, share: float) -> tuple[Array, Array, Array]:
+    "The scores of the components of Y that beat noise, and their v and κ of (8)."
+    (n, p), found = Y.shape, spectrum(Y, assume_centered=True)
+    values = found.values * n / nu
+    m = np.count_nonzero(values > share * (1 + np.sqrt(p / nu)) ** 2)
+    m = min(m, count_spikes(found) if p > nu else len(values) // 2, int(nu / 2))
+    kappa = p / (values[:m] - share * p / nu)
+    errors = 1 / np.maximum(values[:m], 1)
+    return found.duals[:, :m] * np.sqrt(nu), errors, kappa
+
+
+def freedom_left(counts: Array, kappa: Array) -> Array:
+    "The a of equation (9), given each n - d."
+    left = counts = np.maximum(counts, 1e-3)
+    for _ in range(3):
+        left = counts / (1 + (1 / (left + kappa[:, None])).sum(axis=0))
+    return left
+
+# %% ../../nbs/core/missing.ipynb #4c52718a
+class RoughModel(NamedTuple):
+    "A factor model for a table with gaps."
+
+    means: Array  # n x p
+    scores: Array  # n x m
+    loadings: Array  # p x m
+    noise: Array  # the variance of a new value about means + scores @ loadings.T
+
+
+def rough_model(rows: Rows, design: Array) -> RoughModel:
+    "Equations (7) to (10), for standardized columns whose mean is linear in a design."
+    seen, nu = ~np.isnan(rows.values), rows.effective
+    root = np.sqrt(nu * rows.shares)[:, None]
+    basis, counts = orth(root * design), nu * rows.shares @ seen
+    filled, psi = root * np.where(seen, rows.values, 0), np.ones(len(counts))
+    d, share = basis.shape[1], counts.mean() / nu
+    for turn in range(20):
+        centred = filled - basis @ (basis.T @ filled)
+        scores, errors, kappa = factor_scores(centred / np.sqrt(psi), nu, share)
+        v = errors * (1 - 0.7**turn)
+        F = np.c_[basis * np.sqrt(nu), scores * np.sqrt(1 - v)]
+        penalties = np.r_[np.tile(psi, (d, 1)), kappa[:, None] + np.outer(v, counts)]
+        b = observed_ridge(F, penalties, filled, seen)
+        fitted = F @ b
+        residuals = seen * (filled - fitted)
+        filled, before = fitted + residuals, psi
+        own = np.minimum(errors @ np.square(b[d:]) / psi, 3 / 4)
+        squares = np.einsum("ij,ij->j", residuals, residuals) / (1 - own) + 1e-14
+        left = freedom_left(counts - d, kappa)
+        psi = (squares + np.median(squares / left)) / (left + 1)
+        if np.square(np.log(psi / before)).mean() < 0.03**2:
+            break
+    noise = psi * (counts + 1) / (left + 1)
+    return RoughModel(F[:, :d] @ b[:d] / root, F[:, d:] / root, b[d:].T, noise)
+
+# %% ../../nbs/core/missing.ipynb #96d3e9cf
 def rough_fill(X: Array) -> Array:
-    "X with each NaN replaced by a guess from a rough factor model."
+    "X with each NaN replaced by its fitted value under `rough_model`."
     if not (gaps := np.isnan(X)).any():
         return X
     centre, scales = np.nanmean(X, axis=0), np.nanstd(X, axis=0) + 1e-300
-    filled = Z = np.where(gaps, 0, (X - centre) / scales)
-    n, m = len(Z), min(min(Z.shape) // 4, 8)
-    for _ in range(3):
-        F = np.c_[np.ones(n), np.linalg.svd(filled, False)[0][:, :m] * np.sqrt(n)]
-        grams = np.stack([~gaps.T @ (F * f[:, None]) for f in F.T], axis=1)
-        slopes = np.linalg.solve(grams + np.diag([0] + [m] * m), (Z.T @ F)[..., None])
-        filled = np.where(gaps, F @ slopes[..., 0].T, Z)
-    return np.where(gaps, centre + scales * filled, X)
+    model = rough_model(Rows((X - centre) / scales), np.ones((len(X), 1)))
+    fitted = model.means + model.scores @ model.loadings.T
+    return np.where(gaps, centre + scales * fitted, X)

@@ -23,7 +23,7 @@ from ..core.stale import dormant_variances
 from .assembly import SpikedFit, fit_complete
 from .gaps import fit_with_gaps
 
-# %% ../../nbs/spiked/spiked_covariance.ipynb #4c8c7fe2
+# %% ../../nbs/spiked/spiked_covariance.ipynb #0b7539be
 def finished(fit: SpikedFit) -> SpikedFit:
     "The fit with its margin for rounding, and its signs set."
     variances = fit.matrix().diagonal()
@@ -57,7 +57,10 @@ def fit_spiked(
     with threads_for(X):
         if np.isnan(X).any():
             rng = np.random.default_rng(random_state)
-            found = finished(fit_with_gaps(X, fit, assume_centered, rng, progress))
+            constant = np.ones((len(X), 1 - assume_centered))
+            found = finished(
+                fit_with_gaps(Rows(X), fit, constant, rng, n_jobs, progress)
+            )
         else:
             found = fit(X)
     dormant = sp.diags_array(dormant_variances(X))
