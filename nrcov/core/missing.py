@@ -4,19 +4,21 @@
 
 # %% auto #0
 __all__ = ['patterns_of', 'from_observed', 'Precision', 'sparse_inverse', 'precision_of', 'dense_blocks', 'stacked_blocks',
-           'structured_blocks', 'from_missing', 'condition', 'fill_gaps', 'observed_terms', 'draw_gaps',
+           'structured_blocks', 'from_missing', 'condition', 'fill_gaps', 'observed_terms', 'imputed', 'draw_gaps',
            'observed_ridge', 'factor_scores', 'freedom_left', 'RoughModel', 'rough_model', 'rough_fill']
 
-# %% ../../nbs/core/missing.ipynb #f99d526d
-from typing import NamedTuple
+# %% ../../nbs/core/missing.ipynb #8a098f8b
+from typing import Any, NamedTuple
 
+import narwhals.stable.v2 as nw
 import numpy as np
+import pandas as pd
 from scipy import sparse as sp
 from scipy.linalg import lapack, orth, solve_triangular
 from sklearn.utils import gen_batches
 
 from .counting import count_spikes
-from .inputs import Array, Indices, Mask
+from .inputs import Array, Indices, Mask, Table, to_pandas
 from .low_rank import LowRankPlusSparse, SparseCholesky, Woodbury
 from .matrix import Cholesky, CovarianceMatrix, gaussian_terms, groups_of
 from .repair import block_positions, blocks_of, component_members
@@ -155,6 +157,29 @@ def observed_terms(matrix: CovarianceMatrix, rows: Array) -> tuple[Array, Array]
     counts = np.count_nonzero(~np.isnan(rows) & matrix.varying, axis=1)
     distances = np.where(counts > 0, gaussian_terms(matrix, filled)[0], np.nan)
     return distances, -(distances + logdets + counts * np.log(2 * np.pi)) / 2
+
+# %% ../../nbs/core/missing.ipynb #5508ff5f
+def imputed(X: Any, table: Table, guesses: Array) -> Any:
+    "X, which was read as `table`, with `guesses` in its gaps, as its own kind of table."
+    values, given = (
+        np.where(np.isnan(table.values), guesses, table.values),
+        to_pandas(X),
+    )
+    if not isinstance(given, pd.DataFrame):
+        return type(X)(values) if sp.issparse(X) else values
+    frame = pd.DataFrame(values, given.index, table.columns).reindex(
+        columns=given.columns
+    )
+    if isinstance(X, pd.DataFrame):
+        return frame
+    if isinstance(native := nw.from_native(X, pass_through=True), nw.DataFrame):
+        columns = {name: column.to_numpy() for name, column in frame.items()}
+        return nw.from_dict(columns, backend=native.implementation).to_native()
+    if hasattr(X, "var_names"):  # AnnData
+        X = X.to_memory(copy=True)
+        X.X = frame.to_numpy(copy=True)
+        return X
+    return X.copy(data=frame.to_numpy()) if hasattr(X, "dims") else frame  # xarray
 
 # %% ../../nbs/core/missing.ipynb #54e27f37
 def draw_gaps(matrix: CovarianceMatrix, rows: Array, rng: np.random.Generator) -> Array:
