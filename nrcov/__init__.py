@@ -24,6 +24,7 @@ from nrcov.core.losses import (
 )
 from nrcov.core.low_rank import LowRankPlusSparse
 from nrcov.core.matrix import CovarianceMatrix, DenseCovariance
+from nrcov.core.screening import check_table
 from nrcov.data.real import load_fmri, load_khan, load_portfolios, load_tecator
 from nrcov.inference.confidence import correlation_band, volatility_band
 from nrcov.inference.dependence import dependence_test
@@ -59,6 +60,7 @@ __all__ = [  # in the order of the API reference
     "NCM",
     "DCM",
     "KernelCovariance",
+    "check_table",
     "CovarianceMatrix",
     "DenseCovariance",
     "LowRankPlusSparse",

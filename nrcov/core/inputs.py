@@ -319,11 +319,13 @@ def refuse_extra_rows(table: Table) -> None:
             "in a resample, pass X.reset_index(drop=True)."
         )
 
-# %% ../../nbs/core/inputs.ipynb #85e67013
+# %% ../../nbs/core/inputs.ipynb #41c400f5
 def varying_columns(X: Array) -> Mask:
     "Which columns vary by more than rounding error."
-    low, high = np.fmin.reduce(X), np.fmax.reduce(X)
-    return high / 2 - low / 2 > 5e-16 * np.abs(high)
+    varying = np.abs(X[0] / 2 - X[-1] / 2) > 1e-15 * np.abs(X[0])  # most, at a glance
+    low, high = np.fmin.reduce(rest := X[:, ~varying]), np.fmax.reduce(rest)
+    varying[~varying] = high / 2 - low / 2 > 5e-16 * np.abs(high)
+    return varying
 
 
 def _joined_to_first(seen: Mask) -> Mask:
