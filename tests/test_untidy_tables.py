@@ -5,10 +5,18 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
+import xarray as xr
+from anndata import AnnData
+from scipy import sparse
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_html_repr
 
 import nrcov
-from nrcov.core.covariate import training_pair
+from nrcov.core.covariate import training_covariates
+from nrcov.core.inputs import read_table, training_table
 
 
 def with_cell(X, value):
@@ -22,13 +30,15 @@ REFUSED = {
     "text cell": (lambda X: with_cell(X, "n.a."), "'v3' holds text, such as 'n.a.'"),
     "text column": (lambda X: X.assign(sector="oil"), "'sector' holds text"),
     "date column": (lambda X: X.assign(day=X.index), "'day' holds dates"),
-    "constant": (lambda X: X.assign(v3=0.1), "constant in column 'v3'"),
+    "all constant": (lambda X: 0 * X, "constant in every column"),
+    "huge": (lambda X: X.assign(v3=1e100 * X.v3), "above 1e60.*column 'v3'"),
+    "tiny": (lambda X: X.assign(v3=1e-200 * X.v3), "below 1e-60.*column 'v3'"),
     "empty column": (lambda X: X.assign(v3=np.nan), "column 'v3'"),
     "same label": (lambda X: X.rename(columns={"v3": "v2"}), "Duplicate labels.*'v2'"),
     "transposed": (lambda X: X.T, "transposed"),
     "transposed text": (lambda X: X.set_axis(X.index.astype(str)).T, "transposed"),
-    "pasted twice": (lambda X: pd.concat([X, X[-3:]]), "repeats row '2000-01-28'"),
-    "code": (lambda X: with_cell(X / 100, -0.9999), "-0.9999 in column 'v3'"),
+    "pasted twice": (lambda X: pd.concat([X, X[-3:]]), "'2000-01-28'.* repeats"),
+    "code": (lambda X: X.assign(v3=[-99, -99, *X.v3[2:]]), "-99 in column 'v3'"),
     "object array": (lambda X: with_cell(X, "n.a.").to_numpy(), "Column 3 holds text"),
     "one row": (lambda X: X[:1], "too few rows"),
     "row numbers": (lambda X: X.assign(**{"Unnamed: 0": range(len(X))}), "index_col"),
@@ -152,7 +162,7 @@ def test_a_summary_row_is_refused_whatever_its_name(draw, label, summary):
     X = draw()[0] + 1
     row = X.agg([summary]).set_axis([label]).round(3)
     file = io.StringIO(pd.concat([X, row]).to_csv() + "," * 8)
-    with pytest.raises(ValueError, match=f"Row '{label}' summarises"):
+    with pytest.raises(ValueError, match=f"row '{label}' summarises"):
         nrcov.SpikedCovariance().fit(
             pd.read_csv(file, index_col=0).rename({np.nan: ""})
         )
@@ -171,7 +181,7 @@ def test_honest_lookalikes_are_fitted(draw):
 
 def test_a_code_is_found_beside_a_true_crash_and_in_the_covariate(draw):
     X, u = draw()
-    with pytest.raises(ValueError, match="'market' holds -99.99 in row '2000-01-01'"):
+    with pytest.raises(ValueError, match="-99.99.*'market'.*'2000-01-01'"):
         nrcov.NCM().fit(X, u.mask(u.index < "2000-01-04", -99.99))
     X.iloc[:3, 0], X.iloc[40, 1] = -99.99, -85
     with pytest.raises(ValueError, match="-99.99 in column 'v0'"):
@@ -215,7 +225,9 @@ def test_time_zones_are_followed_or_refused(draw):
 
 def test_a_daily_cycle_keeps_to_the_local_clock(draw):
     hours = pd.date_range("2021", periods=8760, freq="h", tz="America/New_York")
-    u = training_pair(draw(8760)[0], hours, period=pd.Timedelta("1D"))[1]
+    u = training_covariates(read_table(draw(8760)[0]), hours, pd.Timedelta("1D"))[0][
+        :, 0
+    ]
     assert np.allclose(24 * (u % 1), hours.hour)
 
 
@@ -224,7 +236,7 @@ def test_times_of_day_and_half_precision_are_covariates(draw, assert_same):
     times = pd.date_range("2020-01-01 09:00", periods=60, freq="min")
     expected = fit(X, np.arange(60, dtype=np.float16)).covariance(6).to_numpy()
     for spelt in (times.strftime("%H:%M"), times.time):
-        assert fit(X, spelt).covariate_.kind == "durations"
+        assert fit(X, spelt).covariates_[0].kind == "durations"
         assert_same(fit(X, spelt).covariance("09:06").to_numpy(), expected, 1e-4)
 
 
@@ -262,3 +274,123 @@ def test_a_daily_cycle_follows_the_local_clock():
     X[:, 0] += 3 * np.cos(hours.hour * np.pi / 12)
     model = nrcov.ConditionalCovariance(period=pd.Timedelta(days=1)).fit(X, hours)
     assert np.allclose(model.mean("2021-03-02 06:00"), model.mean("2021-03-25 06:00"))
+
+
+def test_a_constant_column_changes_nothing_for_the_others(subject, draw):
+    X, u = draw()
+    new = draw(seed=1)[0]
+    expected, mean = subject.estimate(X, u), subject.mean
+    score, w = subject.model.score(new, u), subject.matrix.solve(np.ones(8))
+    X.insert(2, "peg", 0.1)
+    found, others = subject.estimate(X, u), X.columns != "peg"
+    assert np.allclose(found[others][:, others], expected) and not found[2].any()
+    assert np.allclose(subject.mean, np.insert(mean, 2, 0.1))
+    assert subject.model.score(new.assign(peg=5), u) == pytest.approx(score)
+    assert np.allclose(subject.matrix.solve(np.ones(9)), np.insert(w, 2, 0))
+    assert not subject.matrix.sample(3)["peg"].any()
+    assert subject.model.summary()["constant columns"] == "'peg'"
+
+
+@pytest.mark.parametrize("unit", [1e-59, 1e58])
+def test_the_stated_range_of_scales_works(subject, draw, assert_same, unit):
+    X, u = draw()
+    expected = subject.estimate(X, u)
+    assert_same(subject.estimate(X * unit, u) / unit**2, expected, 1e-3)
+    assert np.isfinite(subject.model.score(X * unit, u))
+
+
+CONTAINERS = {
+    "polars": pl.from_pandas,
+    "arrow": pa.Table.from_pandas,
+    "xarray": xr.DataArray,
+    "xarray dataset": xr.Dataset.from_dataframe,
+    "anndata": AnnData,
+    "sparse anndata": lambda X: AnnData(sparse.csr_matrix(X), X[[]], X.T[[]]),
+    "records": lambda X: X.to_records(index=False),
+}
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_other_libraries_tables_are_matched_by_label(draw, container):
+    X, convert = draw()[0].rename(index=str), CONTAINERS[container]
+    X.iloc[3, 4] = np.nan
+    expected = nrcov.SpikedCovariance().fit(X)
+    model = nrcov.SpikedCovariance().fit(convert(X))
+    assert model.matrix_.to_frame().equals(expected.matrix_.to_frame())
+    backwards = convert(X.iloc[:, ::-1])
+    assert model.score(backwards) == pytest.approx(expected.score(X))
+    matrix = model.matrix_
+    assert np.allclose(matrix.mahalanobis(backwards), matrix.mahalanobis(X))
+
+
+def test_other_libraries_columns_go_by_position_unless_labelled(draw):
+    X, _ = draw()
+    X.index, who = np.arange(60)[::-1], np.arange(60) // 3
+    for groups in pl.Series(who.astype(str)), pa.array(who), pa.chunked_array([who]):
+        found = training_table(X, groups=groups).groups
+        assert np.array_equal(pd.factorize(found)[0], who)
+    labelled = xr.DataArray(pd.Series(who, X.index)[::-1])
+    assert np.array_equal(training_table(X, groups=labelled).groups, who)
+    with pytest.raises(ValueError, match="missing value in row 59"):
+        training_table(X, groups=np.ma.array(who, mask=np.arange(60) == 0))
+
+
+def test_what_cannot_be_matched_or_held_is_refused(draw):
+    X, fit = draw()[0], nrcov.SpikedCovariance().fit
+    with pytest.raises(ValueError, match="'index' holds dates"):
+        fit(pl.from_pandas(X.reset_index()))
+    with pytest.raises(TypeError, match="LazyFrame.*collect"):
+        fit(pl.from_pandas(X).lazy())
+    with pytest.raises(MemoryError, match="200,000 x 30,000"):
+        fit(sparse.csr_array((200_000, 30_000)))
+
+
+def test_matrix_arguments_from_other_libraries(draw):
+    X, _ = draw()
+    matrix, w = nrcov.DenseCovariance(pl.from_pandas(X).corr()), X.iloc[0]
+    assert np.allclose(matrix.to_frame().loc[X.columns, X.columns], X.corr())
+    for given in pl.Series(w), pa.array(w), xr.DataArray(w[::-1]):
+        assert np.allclose(matrix @ given, X.corr() @ w)
+        assert np.allclose(matrix.mahalanobis(given), w @ np.linalg.solve(X.corr(), w))
+    assert list(matrix.block(pa.array(["v2", "v0"])).labels) == ["v2", "v0"]
+
+
+def test_masks_count_wherever_they_appear(draw):
+    X = draw()[0].to_numpy()
+    masked = np.ma.array(np.where(X > 3, 1e20, X), mask=X > 3)
+    gappy = masked.filled(np.nan)
+    model = nrcov.SpikedCovariance().fit(gappy)
+    for given in masked, list(masked):
+        assert np.array_equal(read_table(given, True).values, gappy, equal_nan=True)
+        assert np.allclose(
+            model.matrix_.mahalanobis(given), model.matrix_.mahalanobis(gappy)
+        )
+    with pytest.raises(ValueError, match="NaN or infinity for variable"):
+        model.matrix_ @ masked[masked.mask.any(axis=1)][0]
+
+
+def test_columns_must_meet_through_some_chain_of_rows(draw):
+    X, fit = draw(90, 4)[0], nrcov.SpikedCovariance().fit
+    X.iloc[:45, :2] = X.iloc[45:, 2] = np.nan
+    assert np.isfinite(fit(X).covariance_).all()
+    with pytest.raises(ValueError, match="'v0', 'v1' and in column 'v2'"):
+        fit(X.iloc[:, :3])
+
+
+def test_a_matrix_does_not_share_the_callers_arrays():
+    loadings, variances = np.ones((3, 1)), np.ones(3)
+    given = variances, sparse.diags_array(variances).tocsr()
+    matrices = [nrcov.LowRankPlusSparse(loadings, part) for part in given]
+    loadings[:] = variances[:] = given[1].data[:] = 0
+    assert all(np.array_equal(m.to_dense(), 1 + np.eye(3)) for m in matrices)
+
+
+def test_dense_arrays_are_built_on_request_and_within_the_limit(draw, monkeypatch):
+    pipeline = make_pipeline(nrcov.SpikedCovariance()).fit(draw(30, 600)[0])
+    estimator_html_repr(pipeline)
+    assert not {"covariance_", "precision_"} & set(vars(model := pipeline[-1]))
+    assert np.allclose(model.matrix_ @ model.matrix_.inverse(), np.eye(600))
+    monkeypatch.setenv("NRCOV_MAX_GIB", str(1.5 * 8 * 600**2 / 2**30))
+    assert model.covariance_.shape == (600, 600)
+    with pytest.raises(MemoryError, match="3 x 600 x 600"):
+        model.precision_.sum()

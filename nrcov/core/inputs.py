@@ -4,11 +4,10 @@
 
 # %% auto #0
 __all__ = ['Array', 'Indices', 'Mask', 'Seed', 'listing', 'Table', 'to_pandas', 'row_labels', 'require_unique', 'per_row',
-           'with_groups', 'read_table', 'refuse_extra_rows', 'varying_columns', 'fittable', 'require_variation',
-           'training_table', 'positions', 'check_number', 'in_days', 'check_choice']
+           'with_groups', 'read_table', 'refuse_extra_rows', 'varying_columns', 'fittable', 'training_table',
+           'positions', 'check_number', 'in_days', 'check_choice']
 
-# %% ../../nbs/core/inputs.ipynb #cd9255bb
-import re
+# %% ../../nbs/core/inputs.ipynb #798ffff1
 from collections.abc import Collection
 from datetime import timedelta
 from itertools import islice
@@ -24,7 +23,6 @@ from scipy import sparse as sp
 from sklearn.utils import check_array
 
 from nrcov.core.misreading import (
-    are_dates,
     pasted_twice,
     summary_in_last_row,
 )
@@ -171,7 +169,7 @@ def _numbers(column: pd.Series) -> pd.Series:
         )
     return numbers
 
-# %% ../../nbs/core/inputs.ipynb #9021eba3
+# %% ../../nbs/core/inputs.ipynb #97f5315c
 def require_unique(labels: pd.Index, what: str) -> None:
     "Refuse labels that occur twice."
     if not labels.is_unique:
@@ -185,16 +183,7 @@ def _checked_margins(frame: pd.DataFrame) -> pd.DataFrame:
             f"X has {len(frame)} rows and {frame.shape[1]} columns. If it came from a "
             "file, check read_csv's sep and header."
         )
-    for label in frame.index[1:][-3:]:
-        if re.fullmatch(r"(?i)\W*((grand )?totals?|sum|average|mean)\W*", str(label)):
-            raise ValueError(f"Row {label!r} summarises the others. Drop it.")
     require_unique(frame.columns, "the columns of X")
-    if are_dates(frame.columns) and not are_dates(frame.index[:1]):
-        raise ValueError(
-            "The columns of X are dates, so it looks transposed. Rows must be "
-            "observations and columns variables: pass X.T. If the dates do name "
-            "variables, pass X.add_prefix('at ')."
-        )
     nameless = [
         c for c in frame.columns.to_numpy(object) if str(c).startswith("Unnamed: ")
     ]
@@ -319,7 +308,7 @@ def refuse_extra_rows(table: Table) -> None:
             "in a resample, pass X.reset_index(drop=True)."
         )
 
-# %% ../../nbs/core/inputs.ipynb #41c400f5
+# %% ../../nbs/core/inputs.ipynb #eb71bae7
 def varying_columns(X: Array) -> Mask:
     "Which columns vary by more than rounding error."
     varying = np.abs(X[0] / 2 - X[-1] / 2) > 1e-15 * np.abs(X[0])  # most, at a glance
@@ -368,14 +357,6 @@ def fittable(table: Table, min_rows: int) -> Table:
             f"X varies on a scale above 1e60 or below 1e-60 in {table.names(extreme)}, "
             "where products of variances leave floating point. Change the unit."
         )
-    return table
-
-
-def require_variation(table: Table, min_rows: int) -> Table:
-    "`fittable`, and no constant column."
-    table = fittable(table, min_rows)
-    if (constant := ~varying_columns(table.values)).any():
-        raise ValueError(f"X is constant in {table.names(constant)}. Drop it.")
     return table
 
 

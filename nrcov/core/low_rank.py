@@ -5,19 +5,21 @@
 # %% auto #0
 __all__ = ['envelope_widths', 'SparseCholesky', 'Woodbury', 'rounding_margin', 'LowRankPlusSparse']
 
-# %% ../../nbs/core/low_rank.ipynb #bc9897f6
+# %% ../../nbs/core/low_rank.ipynb #21528378
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse as sp
 from scipy.sparse.csgraph import reverse_cuthill_mckee
 from scipy.sparse.linalg import splu
 
-from .inputs import Array, Indices, Mask
+from .inputs import Array, Indices, Mask, positions
 from nrcov.core.matrix import (
     Cholesky,
     CovarianceMatrix,
     Factorization,
+    by_variable,
     checked_labels,
     widened,
 )
@@ -110,7 +112,7 @@ def rounding_margin(variances: Array) -> Array:
     "What to add to these variances so that rounding cannot make the matrix singular."
     return 16 * len(variances) * np.finfo(np.float64).eps * variances
 
-# %% ../../nbs/core/low_rank.ipynb #d5bbc9d4
+# %% ../../nbs/core/low_rank.ipynb #38c8e7d2
 class LowRankPlusSparse(CovarianceMatrix):
     """The `CovarianceMatrix` `loadings @ loadings.T + sparse`.
 
@@ -121,6 +123,7 @@ class LowRankPlusSparse(CovarianceMatrix):
     sparse : SciPy sparse array of shape (p, p), or p variances
         The symmetric residual covariance.
     labels : sequence of length p, optional
+        By default the index of `loadings`, if that is a data frame.
 
     Examples
     --------
@@ -132,6 +135,14 @@ class LowRankPlusSparse(CovarianceMatrix):
     """
 
     def __init__(self, loadings: Any, sparse: Any, labels: Any = None):
+        loadings = by_variable(loadings)
+        sparse = sparse if sp.issparse(sparse) else by_variable(sparse)
+        if isinstance(loadings, pd.DataFrame) and isinstance(sparse, pd.Series):
+            sparse = sparse.iloc[
+                positions(loadings.index, sparse.index, "the variances")
+            ]
+        if isinstance(loadings, pd.DataFrame) and labels is None:
+            labels = loadings.index
         self.loadings: Array = np.array(loadings, dtype=np.float64)
         if not sp.issparse(sparse) and np.ndim(sparse) == 1:
             at = np.arange(len(sparse) + 1)

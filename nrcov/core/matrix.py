@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['Factorization', 'Cholesky', 'widened', 'PseudoInverse', 'groups_of', 'gaussian_terms', 'CovarianceMatrix',
-           'require_dense', 'checked_labels', 'names_of', 'locate', 'to_correlation', 'aligned', 'aligned_rows',
-           'apply_by_label', 'DenseCovariance']
+           'require_dense', 'checked_labels', 'names_of', 'locate', 'to_correlation', 'by_variable', 'transposed',
+           'aligned', 'aligned_rows', 'apply_by_label', 'DenseCovariance']
 
-# %% ../../nbs/core/matrix.ipynb #e5131439
+# %% ../../nbs/core/matrix.ipynb #2d5451e1
 from abc import ABC, abstractmethod
 from copy import copy
 from functools import cached_property
@@ -28,6 +28,8 @@ from nrcov.core.inputs import (
     listing,
     positions,
     require_unique,
+    row_labels,
+    to_pandas,
 )
 from .resources import require_memory
 
@@ -114,12 +116,13 @@ def gaussian_terms(matrix: "CovarianceMatrix", rows: Array) -> tuple[Array, Arra
     constant = matrix.logdet() + rows.shape[1] * np.log(2 * np.pi)
     return distances, -(distances + constant) / 2
 
-# %% ../../nbs/core/matrix.ipynb #89e4c661
+# %% ../../nbs/core/matrix.ipynb #e20988b0
 class CovarianceMatrix(ABC):
     """A p x p covariance matrix that is never inverted, and formed only on request.
 
     Every static estimator's `matrix_` and every conditional estimator's `at(u)` is one.
-    pandas arguments are matched by label. Solving with a singular or indefinite matrix
+    Labelled arguments are matched by label. A variable with no variance is left out of
+    `solve`, `logdet` and densities. Solving with any other singular or indefinite matrix
     raises `numpy.linalg.LinAlgError`.
 
     Attributes
@@ -159,7 +162,8 @@ class CovarianceMatrix(ABC):
         return both[: a.stop - a.start, b.start - b.stop :]
 
     def _factorize(self) -> Factorization:
-        return Cholesky(self.to_dense(), self.labels)
+        require_dense(self.shape[0], 2)
+        return Cholesky(self._entries(), self.labels)
 
     def _widen(self, varying: Mask) -> "CovarianceMatrix":  # add constant variables
         return DenseCovariance(widened(widened(self.to_dense(), varying), varying, 1))
@@ -196,7 +200,7 @@ class CovarianceMatrix(ABC):
         return apply_by_label(self, self._times, b)
 
     def __rmatmul__(self, b: Any) -> Any:
-        return (self @ np.transpose(b)).T
+        return (self @ transposed(b)).T
 
     def solve(self, b: Any) -> Any:
         "The inverse times a vector or a p x k matrix."
@@ -243,9 +247,13 @@ class CovarianceMatrix(ABC):
 
     def inverse(self) -> Array:
         "The precision matrix, as a p x p array. `solve` is faster and more accurate."
-        require_dense(self.shape[0])
-        precision = self._factor.solve(np.eye(self.shape[0]))
-        return (precision + precision.T) / 2
+        require_dense(p := self.shape[0], 3)  # the result, its transpose and a factor
+        precision = np.empty((p, p))
+        for j in range(0, p, 512):
+            unit = np.eye(p, min(512, p - j), -j)
+            precision[j : j + 512] = self._factor.solve(unit).T / 2
+        precision += precision.T
+        return precision
 
     def as_operator(self) -> LinearOperator:
         "A view for SciPy's iterative solvers and eigenvalue routines."
@@ -263,7 +271,7 @@ class CovarianceMatrix(ABC):
     def __repr__(self) -> str:
         return f"<{type(self).__name__} of {self.shape[0]:,} variables>"
 
-# %% ../../nbs/core/matrix.ipynb #07adada3
+# %% ../../nbs/core/matrix.ipynb #6bb15e17
 def require_dense(p: int, count: int = 1) -> None:
     "Refuse `count` dense p x p matrices if they are past the memory limit."
     size = f"{count:,} x " * (count > 1) + f"{p:,} x {p:,}"
@@ -278,7 +286,7 @@ def checked_labels(labels: Any, p: int) -> pd.Index | None:
     "One distinct label for each of p variables, or None."
     if labels is None:
         return None
-    labels = labels if isinstance(labels, pd.Index) else pd.Index(labels)
+    labels = labels if isinstance(labels, pd.Index) else pd.Index(to_pandas(labels))
     if len(labels) != p:
         raise ValueError(f"There are {len(labels)} labels for {p} variables.")
     require_unique(labels, "the variables")
@@ -294,7 +302,7 @@ def locate(labels: pd.Index | None, p: int, wanted: Any) -> Indices:
     "The positions of some of p variables, given by label if they have labels."
     known = pd.RangeIndex(p) if labels is None else labels
     one = not is_list_like(wanted) or (isinstance(wanted, tuple) and wanted in known)
-    wanted = pd.Index([wanted] if one else list(wanted))
+    wanted = pd.Index([wanted] if one else list(to_pandas(wanted)))
     if ((found := known.get_indexer(wanted)) < 0).any():
         raise ValueError(f"There is no variable {listing(wanted[found < 0])}.")
     return found
@@ -308,11 +316,22 @@ def to_correlation(covariance: Array) -> Array:
     np.fill_diagonal(correlation, 1)
     return correlation
 
-# %% ../../nbs/core/matrix.ipynb #53f057e7
+# %% ../../nbs/core/matrix.ipynb #f978702c
+def by_variable(b: Any) -> Any:
+    "pandas if the first axis of `b` has labels, and otherwise an array."
+    found = to_pandas(b := pd.Series(b) if isinstance(b, dict) else b)
+    return np.asarray(found) if row_labels(b, found) is None else found
+
+
+def transposed(rows: Any) -> Any:
+    "Rows as columns, with the variables' labels if they had any."
+    found = to_pandas(rows)
+    return found.T if isinstance(found, pd.DataFrame) else by_variable(rows).T
+
+
 def aligned(matrix: CovarianceMatrix, b: Any, rest_zero: bool = False) -> Array:
     "A vector, a mapping or p x k columns, as a p x k array in the matrix's order."
-    b = pd.Series(b) if isinstance(b, dict) else b
-    if isinstance(b, pd.Series | pd.DataFrame):
+    if isinstance(b := by_variable(b), pd.Series | pd.DataFrame):
         names = names_of(matrix)
         if matrix.labels is None and not (known := b.index.isin(names)).all():
             raise ValueError(
@@ -334,12 +353,12 @@ def aligned(matrix: CovarianceMatrix, b: Any, rest_zero: bool = False) -> Array:
 
 def aligned_rows(matrix: CovarianceMatrix, rows: Any) -> Array:
     "One row or k rows, as a k x p array in the matrix's order."
-    return aligned(matrix, rows if isinstance(rows, dict) else np.transpose(rows)).T
+    return aligned(matrix, transposed(rows)).T
 
 
 def apply_by_label(matrix: CovarianceMatrix, operation: Any, b: Any) -> Any:
     "Apply a p x k operation to `b`, and give the result the shape and labels of `b`."
-    values, labels = aligned(matrix, b), matrix.labels
+    values, labels = aligned(matrix, b := by_variable(b)), matrix.labels
     if not np.isfinite(values).all():
         at = np.flatnonzero(~np.isfinite(values).all(axis=1))
         raise ValueError(
@@ -349,11 +368,11 @@ def apply_by_label(matrix: CovarianceMatrix, operation: Any, b: Any) -> Any:
     result = operation(values)
     if isinstance(b, pd.DataFrame):
         return pd.DataFrame(result, labels, b.columns)
-    if isinstance(b, pd.Series | dict):
-        return pd.Series(result[:, 0], labels, name=getattr(b, "name", None))
+    if isinstance(b, pd.Series):
+        return pd.Series(result[:, 0], labels, name=b.name)
     return result if np.ndim(b) == 2 else result[:, 0]
 
-# %% ../../nbs/core/matrix.ipynb #92163601
+# %% ../../nbs/core/matrix.ipynb #827a93c0
 def _require_symmetric(A: Array) -> None:
     if len(A) <= 100 and A.tobytes() == A.tobytes("F"):  # quicker, at this size
         return
@@ -405,7 +424,10 @@ class DenseCovariance(CovarianceMatrix):
                 f"A matrix is needed, not a {type(entries).__name__}. Pass the fitted "
                 "model's matrix_, at(u) or covariance_."
             )
+        given, entries = entries, to_pandas(entries)
         if isinstance(entries, pd.DataFrame):
+            if row_labels(given, entries) is None and len(entries) == entries.shape[1]:
+                entries = entries.set_axis(entries.columns)
             labels = checked_labels(labels, entries.shape[1])
             entries = _in_order(entries, labels)
             labels = entries.columns if labels is None else labels

@@ -62,7 +62,7 @@ def finest_steps(columns: Sorted) -> Array:
     steps, ranges = np.diff(columns.values), columns.at(1) - columns.at(0)
     return np.where(steps > 1e-12 * ranges[:, None], steps, np.inf).min(axis=1)
 
-# %% ../../nbs/core/suspects.ipynb #d0dfd791
+# %% ../../nbs/core/suspects.ipynb #1eca6e82
 def zero_inflated(there: Mask, share: Array, gap: Array, p: int) -> bool:
     "Whether natural floors are the rule, given where each repeated floor is."
     scattered = (there[1:] != there[:-1]).sum(axis=0) > 2
@@ -107,11 +107,11 @@ def coded_cells(X: Array, columns: Sorted) -> Mask:
         if len(coded := coded_columns(X, columns, end)):
             holders = np.flatnonzero(np.isin(value, value[coded]))
             _, g, gap = extreme_gaps(part := columns.only(holders), end)
-            holders = holders[(gap > 3) & (g > 2 * finest_steps(part))]
+            holders = holders[(gap > 1 / 2) & (g > 2 * finest_steps(part))]
             found[:, holders] |= X[:, holders] == value[holders]
     return found
 
-# %% ../../nbs/core/suspects.ipynb #95e7cb32
+# %% ../../nbs/core/suspects.ipynb #a8e7edbe
 def _distances(rising: Array, medians: Array) -> Array:
     "Each row's distances from its median, falling, and zero for gaps."
     return np.sort(np.fmax(np.abs(rising - medians[:, None]), 0))[:, ::-1]
@@ -121,9 +121,9 @@ def tail_index(distances: Array) -> float:
     "The ξ of equation (3), from rows of falling distances."
     if distances.shape[1] < 12:
         return np.inf
-    third, twelfth = distances[:, 2], distances[:, 11]
-    ratios = np.divide(third, twelfth, np.full(len(third), np.inf), where=twelfth > 0)
-    return max(np.log(np.median(ratios)) / np.sum(1 / np.arange(3, 12)), 1 / 3)
+    fifth, twelfth = distances[:, 4], distances[:, 11]
+    ratios = np.divide(fifth, twelfth, np.full(len(fifth), np.inf), where=twelfth > 0)
+    return max(np.log(np.median(ratios)) / np.sum(1 / np.arange(5, 12)), 1 / 3)
 
 
 def wild_cells(X: Array, columns: Sorted, limit: float) -> Mask:
