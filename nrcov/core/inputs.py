@@ -146,15 +146,16 @@ def row_labels(data: Any, converted: Any) -> pd.Index | None:
     made_up = converted is not data and isinstance(converted.index, pd.RangeIndex)
     return None if made_up else converted.index
 
-# %% ../../nbs/core/inputs.ipynb #3be1c413
+# %% ../../nbs/core/inputs.ipynb #3444aab6
 def _numbers(column: pd.Series) -> pd.Series:
     "A column that is not of a numeric type as numbers, or an error that says why not."
     where = f"Column {listing([column.name])}"
     if column.dtype.kind in "mM" or isinstance(column.dtype, pd.PeriodDtype):
         raise ValueError(f"{where} holds dates. Make it the index, or drop it.")
-    cells = column.astype(object).replace(r"^\s*$", np.nan, regex=True)
+    cells = column.astype(object)
     numbers = pd.to_numeric(cells, errors="coerce")
     unread = cells[numbers.isna() & cells.notna()]
+    unread = unread[unread.astype(str).str.strip() != ""]  # a blank is a gap
     if len(unread) and isinstance(unread.iloc[0], dict | list):
         raise TypeError(
             f"{where} holds a {type(unread.iloc[0]).__name__}. Each cell of the "
@@ -211,13 +212,14 @@ def _object_values(X: NDArray[Any]) -> Array:
     except (TypeError, ValueError):  # go column by column, to name the one at fault
         return _frame_values(pd.DataFrame(X))
 
-# %% ../../nbs/core/inputs.ipynb #c7260079
+# %% ../../nbs/core/inputs.ipynb #241a19bb
 def per_row(table: Table, values: Any, what: str) -> Any:
     "A Series or DataFrame of `values` with one entry for each of the table's rows."
     found, (n, p) = to_pandas(values), table.values.shape
     labels, rows = row_labels(values, found), table.rows
     if not isinstance(found, pd.Series | pd.DataFrame):
         found = pd.DataFrame(found) if np.ndim(found) == 2 else pd.Series(found)
+    hint = " Is X transposed? Its rows must be the observations." * (len(found) == p)
     if labels is not None and rows is not None and not labels.equals(rows):
         require_unique(rows[table.filled], "the rows of X")
         require_unique(labels, f"the rows of {what}")
@@ -225,23 +227,18 @@ def per_row(table: Table, values: Any, what: str) -> Any:
         if (absent := (order < 0) & table.filled).any():
             raise ValueError(
                 f"X is matched by row label to {what}, which lacks "
-                f"{listing(rows[absent])}. Give both the same index."
+                f"{listing(rows[absent])}. Give both the same index.{hint}"
             )
         found = found.iloc[order]  # an empty row may get any entry
     elif len(found) != n:
-        hint = " Is X transposed? Its rows must be the observations." * (
-            len(found) == p
-        )
-        raise ValueError(
-            f"In {what} are {len(found)} values, but X has {n} rows.{hint}"
-        )
+        raise ValueError(f"X has {n} rows, but {what} has {len(found)} values.{hint}")
     return found.set_axis(pd.RangeIndex(n) if rows is None else rows)
 
-# %% ../../nbs/core/inputs.ipynb #1a7a36a6
+# %% ../../nbs/core/inputs.ipynb #273e1b24
 def with_groups(table: Table, groups: Any, weights: Any) -> Table:
     "The table with the groups and weights of its rows, where those are not None."
     if weights is not None:
-        found = per_row(table, weights, "the weights")
+        found = per_row(table, weights, "the list of weights")
         found = found.to_numpy(np.float64, na_value=np.nan).reshape(len(found))
         if (bad := ~(np.isfinite(found) & (found >= 0)) & table.filled).any():
             raise ValueError(

@@ -62,7 +62,7 @@ def finest_steps(columns: Sorted) -> Array:
     steps, ranges = np.diff(columns.values), columns.at(1) - columns.at(0)
     return np.where(steps > 1e-12 * ranges[:, None], steps, np.inf).min(axis=1)
 
-# %% ../../nbs/core/suspects.ipynb #1eca6e82
+# %% ../../nbs/core/suspects.ipynb #9de1adcc
 def zero_inflated(there: Mask, share: Array, gap: Array, p: int) -> bool:
     "Whether natural floors are the rule, given where each repeated floor is."
     scattered = (there[1:] != there[:-1]).sum(axis=0) > 2
@@ -107,7 +107,8 @@ def coded_cells(X: Array, columns: Sorted) -> Mask:
         if len(coded := coded_columns(X, columns, end)):
             holders = np.flatnonzero(np.isin(value, value[coded]))
             _, g, gap = extreme_gaps(part := columns.only(holders), end)
-            holders = holders[(gap > 1 / 2) & (g > 2 * finest_steps(part))]
+            as_far = g > g[np.isin(holders, coded)].min() / 2
+            holders = holders[as_far | ((gap > 1 / 2) & (g > 2 * finest_steps(part)))]
             found[:, holders] |= X[:, holders] == value[holders]
     return found
 
