@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['slow_waves', 'in_fitted_order', 'Estimator', 'summary_html', 'StaticEstimator']
 
-# %% ../../nbs/core/estimators.ipynb #924b95ca
+# %% ../../nbs/core/estimators.ipynb #ff710b36
 from functools import cached_property
 from html import escape
 from inspect import signature
@@ -28,6 +28,8 @@ from nrcov.core.inputs import (
     varying_columns,
 )
 from .matrix import CovarianceMatrix, gaussian_terms, widened
+from .missing import fill_gaps, imputed
+from .outliers import FittedRows, Measure, outlier_table
 from .rows import refuse_duplicates
 from .screening import screen
 
@@ -53,7 +55,7 @@ def in_fitted_order(table: Table, model: "Estimator") -> Table:
         )
     return table
 
-# %% ../../nbs/core/estimators.ipynb #1378f937
+# %% ../../nbs/core/estimators.ipynb #e67b0f04
 class Estimator(BaseEstimator):
     "Labels, storage and the summary, for every estimator."
 
@@ -63,6 +65,7 @@ class Estimator(BaseEstimator):
     columns_: pd.Index | None
     varying_: Mask
     constants_: Array
+    rows_: FittedRows
     n_features_in_: int
     n_samples_: int
 
@@ -109,9 +112,9 @@ class Estimator(BaseEstimator):
         full = matrix._widen(self.varying_) if len(self.constants_) else matrix
         return full.with_labels(self.columns_)
 
-    def _new_rows(self, X: Any) -> Table:
+    def _new_rows(self, X: Any, gaps: bool = False) -> Table:
         check_is_fitted(self)
-        table = read_table(X, self._accepts_gaps)
+        table = read_table(X, gaps or self._accepts_gaps)
         if not table.filled.any():
             raise ValueError("X has no values: every entry is NaN.")
         return in_fitted_order(table, self)
@@ -158,7 +161,7 @@ def summary_html(model: Estimator) -> str:
     head = f'<th colspan="2" style="text-align: left">{escape(repr(model))}</th>'
     return f"<table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>"
 
-# %% ../../nbs/core/estimators.ipynb #5e7988a6
+# %% ../../nbs/core/estimators.ipynb #2ee20daf
 class StaticEstimator(Estimator):
     "An estimator of one covariance matrix. Subclasses write `_estimate`."
 
@@ -174,7 +177,8 @@ class StaticEstimator(Estimator):
 
     def _fit(self, X: Any, groups: Any = None, weights: Any = None) -> Self:
         table = training_table(X, self._min_rows, self._accepts_gaps, groups, weights)
-        return self._store(table, self._estimate(self._screen(table)))
+        found = self._estimate(self._screen(table))
+        return self._store(table, found | {"rows_": FittedRows(table)})
 
     @cached_property
     def covariance_(self) -> Array:
@@ -199,9 +203,37 @@ class StaticEstimator(Estimator):
         return gaussian_terms(self.matrix_, rows - self.location_)
 
     def mahalanobis(self, X: Any) -> Array:
-        "Each row's squared Mahalanobis distance from the mean (NaN for an empty row)."
+        """Each row's squared Mahalanobis distance from the mean (NaN for an empty row).
+
+        It understates the rows that were fitted, and is not chi-squared: to screen
+        rows, use `outliers`.
+        """
         return self._terms(X)[0]
 
     def score(self, X: Any, y: None = None) -> float:
         "The mean Gaussian log-likelihood of a row."
         return float(np.nanmean(self._terms(X)[1]))
+
+    def _refit(self, table: Table, U: Array) -> Measure:
+        found = self._estimate(table)
+        matrix, mean = found["matrix_"], found["location_"]
+        return lambda rows, U: gaussian_terms(matrix, rows - mean)[0]
+
+    def outliers(self, X: Any = None) -> pd.DataFrame:
+        """Each row's squared `distance`, and a `pvalue` that is small if it is unusual.
+
+        With no argument, these are the fitted rows, each judged by a fit that did not
+        see it or its group. The first call costs ten fits.
+        """
+        check_is_fitted(self)
+        new = None if X is None else self._new_rows(X, gaps=True)
+        progress = getattr(self, "progress", True)
+        return outlier_table(
+            self.rows_, self._refit, self.location_, new, None, progress
+        )
+
+    def impute(self, X: Any) -> Any:
+        "X, as the same kind of table, with each gap filled by its conditional mean."
+        table = self._new_rows(X, gaps=True)
+        guesses = fill_gaps(self.matrix_, table.values - self.location_)
+        return imputed(X, table, self.location_ + guesses)

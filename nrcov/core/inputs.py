@@ -212,7 +212,7 @@ def _object_values(X: NDArray[Any]) -> Array:
     except (TypeError, ValueError):  # go column by column, to name the one at fault
         return _frame_values(pd.DataFrame(X))
 
-# %% ../../nbs/core/inputs.ipynb #241a19bb
+# %% ../../nbs/core/inputs.ipynb #afd22b68
 def per_row(table: Table, values: Any, what: str) -> Any:
     "A Series or DataFrame of `values` with one entry for each of the table's rows."
     found, (n, p) = to_pandas(values), table.values.shape
@@ -231,10 +231,12 @@ def per_row(table: Table, values: Any, what: str) -> Any:
             )
         found = found.iloc[order]  # an empty row may get any entry
     elif len(found) != n:
-        raise ValueError(f"X has {n} rows, but {what} has {len(found)} values.{hint}")
+        raise ValueError(
+            f"{what[0].upper()}{what[1:]} has {len(found)} values, but X has {n} rows.{hint}"
+        )
     return found.set_axis(pd.RangeIndex(n) if rows is None else rows)
 
-# %% ../../nbs/core/inputs.ipynb #273e1b24
+# %% ../../nbs/core/inputs.ipynb #625cd98e
 def with_groups(table: Table, groups: Any, weights: Any) -> Table:
     "The table with the groups and weights of its rows, where those are not None."
     if weights is not None:
@@ -248,7 +250,7 @@ def with_groups(table: Table, groups: Any, weights: Any) -> Table:
             raise ValueError("The weights are all zero.")
         table = table._replace(weights=found, filled=table.filled & (found > 0))
     if groups is not None:
-        keys = pd.DataFrame(per_row(table, groups, "groups"))
+        keys = pd.DataFrame(per_row(table, groups, "the list of groups"))
         codes = np.column_stack([pd.factorize(key)[0] for _, key in keys.items()])
         if (bad := (codes < 0).any(axis=1) & table.filled).any():
             raise ValueError(f"groups has a missing value in {table.row_names(bad)}.")

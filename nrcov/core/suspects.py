@@ -62,7 +62,7 @@ def finest_steps(columns: Sorted) -> Array:
     steps, ranges = np.diff(columns.values), columns.at(1) - columns.at(0)
     return np.where(steps > 1e-12 * ranges[:, None], steps, np.inf).min(axis=1)
 
-# %% ../../nbs/core/suspects.ipynb #9de1adcc
+# %% ../../nbs/core/suspects.ipynb #b4072aa1
 def zero_inflated(there: Mask, share: Array, gap: Array, p: int) -> bool:
     "Whether natural floors are the rule, given where each repeated floor is."
     scattered = (there[1:] != there[:-1]).sum(axis=0) > 2
@@ -96,7 +96,7 @@ def coded_columns(X: Array, columns: Sorted, end: int) -> Indices:
     low, high = columns.at(0)[some], columns.at(1)[some]
     for j in np.flatnonzero(coded):
         coded[j] = not _copies_of_a_row(X[there[:, j], some], low, high)
-    return tied[coded]
+    return tied[coded & (4 * gap > gap.max(where=coded, initial=0))]
 
 
 def coded_cells(X: Array, columns: Sorted) -> Mask:
