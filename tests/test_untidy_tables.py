@@ -46,7 +46,7 @@ REFUSED = {
 
 
 def test_refusal_names_the_cause_and_keeps_the_earlier_fit(subject, draw):
-    X, u = draw(30, 5)
+    X, u = draw(30, 12)
     before = subject.estimate(X, u)
     for spoil, message in REFUSED.values():
         with pytest.raises(ValueError, match=message):
@@ -146,8 +146,9 @@ def test_awkward_covariates_give_sound_estimates(conditional, draw, shape):
         "ties": u.round(1),
         "gap": u + 1000 * (u > 0),
         "skewed": np.exp(6 * u),
-        "outlier": u.mask(u == u.max(), 12),
+        "outlier": u.mask(u == u.max(), 1e6),
     }[shape]
+    conditional.model.set_params(max_outlier=None if shape == "outlier" else 1000)
     model = conditional.fit(X, u).model
     grid = np.linspace(u.min() - 1, u.max() + 1, 15)
     assert np.isfinite(model.covariance(grid)).all()

@@ -212,7 +212,7 @@ def _object_values(X: NDArray[Any]) -> Array:
     except (TypeError, ValueError):  # go column by column, to name the one at fault
         return _frame_values(pd.DataFrame(X))
 
-# %% ../../nbs/core/inputs.ipynb #afd22b68
+# %% ../../nbs/core/inputs.ipynb #eb5678f6
 def per_row(table: Table, values: Any, what: str) -> Any:
     "A Series or DataFrame of `values` with one entry for each of the table's rows."
     found, (n, p) = to_pandas(values), table.values.shape
@@ -231,9 +231,8 @@ def per_row(table: Table, values: Any, what: str) -> Any:
             )
         found = found.iloc[order]  # an empty row may get any entry
     elif len(found) != n:
-        raise ValueError(
-            f"{what[0].upper()}{what[1:]} has {len(found)} values, but X has {n} rows.{hint}"
-        )
+        what = what[0].upper() + what[1:]
+        raise ValueError(f"{what} has {len(found)} values, but X has {n} rows.{hint}")
     return found.set_axis(pd.RangeIndex(n) if rows is None else rows)
 
 # %% ../../nbs/core/inputs.ipynb #625cd98e
