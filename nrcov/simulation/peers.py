@@ -30,11 +30,16 @@ def quadratic_inverse(values: Array, p: int, dof: int) -> Array:
         shrunk = np.r_[shrunk, np.full(p - dof, 1 / ((c - 1) * x.mean()))]
     return shrunk * values.sum() / shrunk.sum()
 
-# %% ../../nbs/simulation/peers.ipynb #5cd2d47e
+# %% ../../nbs/simulation/peers.ipynb #f5e3535e
 class QuadraticInverseShrinkage(StaticEstimator):
     """Ledoit and Wolf's nonlinear shrinkage of the sample eigenvalues.
 
     It is here for comparisons, and forms a dense p x p matrix.
+
+    Parameters
+    ----------
+    max_outlier : float or None
+        As in `SpikedCovariance`.
 
     Examples
     --------
@@ -44,6 +49,9 @@ class QuadraticInverseShrinkage(StaticEstimator):
     >>> nrcov.kl_loss(model.matrix_, sample.truth) < 0.2
     True
     """
+
+    def __init__(self, max_outlier: float | None = 1000):
+        self.max_outlier = max_outlier
 
     def _estimate(self, table: Table) -> dict[str, Any]:
         (n, p), mean = table.values.shape, table.values.mean(axis=0)
@@ -56,7 +64,7 @@ class QuadraticInverseShrinkage(StaticEstimator):
         matrix = V * (shrunk[:rank] - rest) @ V.T + rest * np.eye(p)
         return {"location_": mean, "matrix_": DenseCovariance((matrix + matrix.T) / 2)}
 
-# %% ../../nbs/simulation/peers.ipynb #69e37ee2
+# %% ../../nbs/simulation/peers.ipynb #e727389f
 class OnCorrelations(StaticEstimator):
     """Any covariance estimator, fitted to standardized columns and scaled back.
 
@@ -65,6 +73,8 @@ class OnCorrelations(StaticEstimator):
     estimator : estimator
         It has `covariance_` or `get_covariance()` once fitted, as `LedoitWolf` and
         `FactorAnalysis` do. A copy is fitted, and kept as `estimator_`.
+    max_outlier : float or None
+        As in `SpikedCovariance`.
 
     Examples
     --------
@@ -75,8 +85,9 @@ class OnCorrelations(StaticEstimator):
     <DenseCovariance of 30 variables>
     """
 
-    def __init__(self, estimator: Any):
+    def __init__(self, estimator: Any, max_outlier: float | None = 1000):
         self.estimator = estimator
+        self.max_outlier = max_outlier
 
     def _estimate(self, table: Table) -> dict[str, Any]:
         mean, sd = table.values.mean(axis=0), table.values.std(axis=0)
