@@ -6,13 +6,12 @@
 __all__ = ['SCALE', 'MARKET', 'OWN', 'WEIGHT', 'STEP', 'START', 'Forecast', 'assemble', 'gradient', 'Learner',
            'reference_portfolios', 'State', 'judged', 'advance']
 
-# %% ../../nbs/forecast/recursion.ipynb #4a532a2b
+# %% ../../nbs/forecast/recursion.ipynb #de7fc3e8
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse as sp
 
 from ..core.inputs import Array, Mask
 from ..core.low_rank import LowRankPlusSparse, rounding_margin
