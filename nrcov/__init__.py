@@ -2,6 +2,7 @@
 
 from importlib.metadata import version
 
+from nrcov.analysis.backtest import plot_risk, walk_forward
 from nrcov.analysis.matrix_plots import plot_heatmap, plot_network
 from nrcov.analysis.networks import edge_table
 from nrcov.analysis.plots import (
@@ -12,7 +13,13 @@ from nrcov.analysis.plots import (
     plot_mean,
     plot_volatility,
 )
-from nrcov.analysis.portfolios import min_variance_weights, portfolio_risk, walk_forward
+from nrcov.analysis.portfolios import min_variance_weights, portfolio_risk
+from nrcov.analysis.risk import (
+    expected_shortfall,
+    factor_loadings,
+    risk_contributions,
+    value_at_risk,
+)
 from nrcov.conditional.conditional_covariance import ConditionalCovariance
 from nrcov.core.losses import (
     frobenius_loss,
@@ -26,6 +33,7 @@ from nrcov.core.low_rank import LowRankPlusSparse
 from nrcov.core.matrix import CovarianceMatrix, DenseCovariance
 from nrcov.core.screening import check_table
 from nrcov.data.real import load_fmri, load_khan, load_portfolios, load_tecator
+from nrcov.forecast.forecast_covariance import ForecastCovariance
 from nrcov.inference.confidence import correlation_band, volatility_band
 from nrcov.inference.dependence import dependence_test
 from nrcov.inference.links import changing_links, find_links
@@ -60,6 +68,7 @@ __all__ = [  # in the order of the API reference
     "NCM",
     "DCM",
     "KernelCovariance",
+    "ForecastCovariance",
     "check_table",
     "CovarianceMatrix",
     "DenseCovariance",
@@ -78,6 +87,10 @@ __all__ = [  # in the order of the API reference
     "edge_table",
     "min_variance_weights",
     "portfolio_risk",
+    "value_at_risk",
+    "expected_shortfall",
+    "risk_contributions",
+    "factor_loadings",
     "walk_forward",
     "plot_heatmap",
     "plot_network",
@@ -87,6 +100,7 @@ __all__ = [  # in the order of the API reference
     "plot_band",
     "plot_eigenvalues",
     "plot_cv",
+    "plot_risk",
     "run_study",
     "design_grid",
     "QuadraticInverseShrinkage",
