@@ -61,7 +61,7 @@ def test_a_far_outlier_in_u_does_not_blur_the_rest():
     u = rng.uniform(-1, 1, 600)
     X = linked(u, 3, rng)
     u[0] = 1e7
-    low, high = nrcov.NCM().fit(X, u).correlation([-0.7, 0.7])[:, 0, 1]
+    low, high = nrcov.NCM(max_outlier=None).fit(X, u).correlation([-0.7, 0.7])[:, 0, 1]
     assert low < -0.55 and high > 0.55
 
 

@@ -206,7 +206,7 @@ class ThresholdedEstimator(KernelEstimator):
         scales = self.moments_.scale(u)
         return (DenseCovariance(C * np.outer(sd, sd)) for C, sd in zip(joined, scales))
 
-# %% ../../nbs/kernel/dcm.ipynb #a6793c5e
+# %% ../../nbs/kernel/dcm.ipynb #42720dd7
 class DCM(ThresholdedEstimator):
     """The thresholded kernel estimate of Σ(u) of Chen and Leng (2016).
 
@@ -227,7 +227,7 @@ class DCM(ThresholdedEstimator):
     max_pairs, random_state, n_jobs, progress
         As in `NCM`, which also describes the fitted attributes.
     max_outlier : float or None
-        As in `SpikedCovariance`, but a stale stretch is refused. Unused as published.
+        As in `SpikedCovariance`. Unused as published.
 
     Examples
     --------

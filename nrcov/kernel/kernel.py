@@ -159,7 +159,7 @@ def require_matrices(count: int, p: int) -> None:
     what = f"a kernel estimate with {count:,} dense {p:,} x {p:,} matrices"
     require_memory(8 * count * p**2, what, "ConditionalCovariance never forms one.")
 
-# %% ../../nbs/kernel/kernel.ipynb #59f58bd4
+# %% ../../nbs/kernel/kernel.ipynb #4fa93a6d
 class KernelCovariance(KernelEstimator):
     """The plain kernel estimate of Σ(u) of Yin et al. (2010).
 
@@ -177,7 +177,7 @@ class KernelCovariance(KernelEstimator):
     random_state : int, Generator or None
         Draws the subsets of variables for cross-validation.
     max_outlier : float or None
-        As in `SpikedCovariance`, but a stale stretch is refused. Unused as published.
+        As in `SpikedCovariance`. Unused as published.
 
     Attributes
     ----------

@@ -35,7 +35,7 @@ class Factors(LocalMoments):
     def scale(self, at: Array) -> Array:
         return np.sqrt(self.variances(at))
 
-# %% ../../nbs/kernel/ncm.ipynb #bed4d458
+# %% ../../nbs/kernel/ncm.ipynb #3b36028c
 class NCM(ThresholdedEstimator):
     """The factorized kernel estimate of Σ(u) of Zhang and Li (2021).
 
@@ -63,7 +63,7 @@ class NCM(ThresholdedEstimator):
     n_jobs, progress
         Threads, and whether long work shows a bar.
     max_outlier : float or None
-        As in `SpikedCovariance`, but a stale stretch is refused. Unused as published.
+        As in `SpikedCovariance`. Unused as published.
 
     Attributes
     ----------

@@ -29,7 +29,7 @@ from nrcov.poet.complement import (
 )
 from .nr import corrected_eigenvalues
 
-# %% ../../nbs/poet/poet.ipynb #d33f983e
+# %% ../../nbs/poet/poet.ipynb #7f767f74
 class POET(StaticEstimator):
     """Principal components plus a thresholded residual covariance.
 
@@ -54,7 +54,7 @@ class POET(StaticEstimator):
     progress : bool
         Whether a long scan shows a progress bar.
     max_outlier : float or None
-        As in `SpikedCovariance`, but a stale stretch is refused. Unused as published.
+        As in `SpikedCovariance`. Unused as published.
 
     Attributes
     ----------
