@@ -13,16 +13,16 @@ import numpy as np
 
 from .inputs import Array, Indices
 
-# %% ../../nbs/core/mixtures.ipynb #a09ef972
+# %% ../../nbs/core/mixtures.ipynb #da987848
 def prior_variances(shapes: Array, largest: float) -> Array:
     "The diagonal of K for the null, and then for each shape at each size: equation (3)."
-    largest = max(largest, 8)
+    largest = max(largest, 16)
     count = min(round(np.log(largest) / np.log(4)), 8)
-    sizes = 2 * (largest / 2) ** (np.arange(count) / (count - 1))
+    sizes = 4 * (largest / 4) ** (np.arange(count) / (count - 1))
     signals = (shapes[:, None] * sizes[:, None]).reshape(-1, shapes.shape[1])
     return np.vstack([np.zeros_like(shapes[0]), signals])
 
-# %% ../../nbs/core/mixtures.ipynb #3fda268e
+# %% ../../nbs/core/mixtures.ipynb #239adad9
 class Strata(NamedTuple):
     "The stratum of each vector, and how many more in each are known to be null."
 
@@ -37,7 +37,7 @@ def fit_weights(
     likelihood = np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -60))
     members = (strata.codes == np.arange(len(weights))[:, None]) * counts
     imaginary = np.full(weights.shape, 1e-9)
-    imaginary[:, 0] = strata.nulls + 3
+    imaginary[:, 0] = strata.nulls + 5
     for _ in range(steps):
         totals = weights * ((members / (weights @ likelihood.T)) @ likelihood)
         totals += imaginary
@@ -47,7 +47,7 @@ def fit_weights(
     joint = likelihood * weights[strata.codes]
     return weights, joint / joint.sum(axis=1, keepdims=True)
 
-# %% ../../nbs/core/mixtures.ipynb #8d3cf23d
+# %% ../../nbs/core/mixtures.ipynb #9cc6947b
 class Mirrored(NamedTuple):
     "A component whose members are N(centre, T) or N(-centre, T)."
 
@@ -79,7 +79,7 @@ def fit_mirrored(A: Array, members: Array, signs: Array) -> Mirrored:
     threshold = 2 * (vectors**2 @ values) / size
     centre *= 1 - threshold / np.maximum(centre**2, threshold)
     parameters = np.count_nonzero(centre) + L * spikes.sum()
-    cost = np.log(values).sum() + 2 * parameters / size
+    cost = np.log(values).sum() + 3 * parameters / size
     return Mirrored(centre, (vectors / values) @ vectors.T, cost)
 
 # %% ../../nbs/core/mixtures.ipynb #5d10f641
@@ -149,7 +149,7 @@ def learn_prior(
         prior = prior._replace(learnt=learnt)
     return prior._replace(weights=weights)
 
-# %% ../../nbs/core/mixtures.ipynb #5ec164f9
+# %% ../../nbs/core/mixtures.ipynb #6882ba3c
 def importance_subsample(sizes: Array, most: int) -> tuple[Indices, Array]:
     "At most so many positions, largest size first, and how many each stands for."
     n = len(sizes)
@@ -160,12 +160,17 @@ def importance_subsample(sizes: Array, most: int) -> tuple[Indices, Array]:
 
 
 def empirical_bayes(
-    A: Array, shapes: Array | None = None, strata: Strata | None = None, learnt: int = 4
+    A: Array,
+    shapes: Array | None = None,
+    strata: Strata | None = None,
+    learnt: int = 4,
+    worth: float = 1,
 ) -> tuple[Array, Array]:
     """Posterior means and variances of N x L estimates that carry unit noise.
 
     Each row of `shapes` is a profile of prior variances, flat by default. Up to `learnt`
-    components get a centre and a covariance of their own.
+    components get a centre and a covariance of their own. If the vectors' errors are
+    correlated, each is `worth` less than one independent vector.
     """
     if not A.size:
         return A, A
@@ -173,6 +178,6 @@ def empirical_bayes(
     strata = strata or Strata(np.zeros(len(A), np.intp), np.zeros(1))
     some, counts = importance_subsample(np.vecdot(A, A), 2000)
     sample = Strata(strata.codes[some], strata.nulls)
-    prior = learn_prior(A[some], shapes, sample, counts, learnt)
-    found = fit_weights(prior.log_densities(A), prior.weights, strata, 1)[1]
+    prior = learn_prior(A[some], shapes, sample, counts * worth, learnt)
+    found = fit_weights(prior.log_densities(A), prior.weights, strata, 1, worth)[1]
     return prior.posterior(A, found)
