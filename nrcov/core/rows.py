@@ -54,12 +54,13 @@ class Rows(NamedTuple):
         "Some of the rows, with their weights and groups."
         return Rows._make(None if field is None else field[which] for field in self)
 
-# %% ../../nbs/core/rows.ipynb #d74eb666
+# %% ../../nbs/core/rows.ipynb #70d7303b
 FEWEST_GROUPS = 6  # fewer sets of similar rows are classes, which new rows share
 
 
 def standardized(X: Array, design: Array | None = None) -> Array:
-    "Columns of mean 0 and variance 1 around a design, with 0 in their gaps."
+    "Up to 500 columns, of mean 0 and variance 1 around a design, with 0 in gaps."
+    X = X[:, :: -(-X.shape[1] // 500)]
     gaps = np.isnan(X)
     Z = np.where(gaps, 0, X)
     Z -= Z.sum(axis=0) / np.maximum(len(Z) - gaps.sum(axis=0), 1)
@@ -103,16 +104,16 @@ def duplicate_counts(D: Array, most: int) -> Indices:
     clear = (steps > usual * np.log(100 * most)) & (D[:, 1:] > 2 * D[:, :-1])
     return (k * clear)[:, :most].max(axis=1)
 
-# %% ../../nbs/core/rows.ipynb #6b1350ae
+# %% ../../nbs/core/rows.ipynb #4eeaa3fb
 def find_groups(X: Array, design: Array | None = None) -> Indices | None:
     "A code for each row that its near-duplicates share, or `None` if they are rare."
-    n, p = X.shape
+    n = len(X)
     if (most := min(n // FEWEST_GROUPS, LARGEST_GROUP) - 1) < 1:
         return None
     Z = standardized(X, design)
     changes = np.abs(np.diff(Z[:100], axis=0))
     smallest = np.where(changes > 1e-9, changes, 1e9).min(axis=0) % 1e9
-    resolution = np.median(smallest) ** 2 / p + 1e-9
+    resolution = np.median(smallest) ** 2 / Z.shape[1] + 1e-9
     U = unit_rows(Z)
 
     def pairs(some: Indices) -> Indices:
@@ -125,9 +126,13 @@ def find_groups(X: Array, design: Array | None = None) -> Indices | None:
     if len(np.unique(pairs(tried)[0])) < len(tried) / 10:
         return None
     i, j = np.hstack([pairs(some) for some in np.array_split(range(n), -(-n // 200))])
-    graph = sp.csr_matrix((np.ones(len(i)), (i, j)), (n, n))
-    count, codes = connected_components(graph.multiply(graph.T))
-    return codes.astype(np.intp) if count < n else None
+    codes = connected_components(sp.csr_matrix((np.ones(len(i)), (i, j)), (n, n)))[1]
+    sizes = np.bincount(codes)
+    joins = np.bincount(codes[i], minlength=len(sizes))
+    grouped = (2 * joins >= np.maximum(sizes * (sizes - 1), 1))[codes]
+    if grouped.mean() < 1 / 10:
+        return None
+    return Rows(X, groups=np.where(grouped, codes, n + np.arange(n))).units
 
 # %% ../../nbs/core/rows.ipynb #2e72f434
 def with_groups(rows: Rows, design: Array | None = None) -> Rows:
@@ -151,14 +156,20 @@ def refuse_duplicates(table: Table, design: Array | None = None) -> None:
         "SpikedCovariance or ConditionalCovariance, which allow for them."
     )
 
-# %% ../../nbs/core/rows.ipynb #3c160858
+# %% ../../nbs/core/rows.ipynb #4b507fda
 def is_serial(rows: Rows) -> bool:
-    "Whether consecutive rows of different groups resemble each other."
-    U = unit_rows(standardized(rows.values))
-    cosines = np.einsum("ij,ij->i", U[1:], U[:-1])[np.diff(rows.units) != 0]
-    if len(cosines) < FEWEST_GROUPS:
+    "Whether each group is more like the next one than like those further on."
+    units = rows.units
+    if (count := units.max() + 1) < 2 * FEWEST_GROUPS:
         return False
-    return bool(cosines.mean() > max(0.15, 4 * cosines.std() / np.sqrt(len(cosines))))
+    means = standardized(rows.values)
+    if count < len(units):
+        means = sp.csr_array((rows.shares, (units, np.arange(len(units))))) @ means
+    U = unit_rows(means / np.sqrt(np.mean(means**2)))
+    near = 1 - np.vecdot(U[:-3], U[1:-2])
+    far = 1 - np.vecdot(U[:-3], U[3:])
+    clear = np.mean(far - near) > 3 * np.std(far - near) / np.sqrt(count)
+    return bool(clear and np.median(near) < 0.85 * np.median(far))
 
 # %% ../../nbs/core/rows.ipynb #397fc1b5
 def make_folds(rows: Rows, n_folds: int, runs: int | None = None) -> Indices:

@@ -33,13 +33,13 @@ class Spectrum(NamedTuple):
         "Each row's coordinates along those directions."
         return self.duals[:, :m] * np.sqrt(self.dof * self.values[:m])
 
-# %% ../../nbs/core/spectrum.ipynb #2f3abd48
-def spectrum(X: Array, assume_centered: bool = False) -> Spectrum:
-    "The principal components of an n x p array, through the smaller matrix."
+# %% ../../nbs/core/spectrum.ipynb #4d393ce6
+def spectrum(X: Array, assume_centered: bool = False, ties: int = 0) -> Spectrum:
+    "The principal components of n x p rows, from which `ties` more means are gone."
     n, p = X.shape
     require_dense(min(n, p))
     location = np.zeros(p) if assume_centered else X.mean(axis=0)
-    rows, dof = X - location, n if assume_centered else n - 1
+    rows, dof = X - location, n - ties - (not assume_centered)
     squares, vectors = np.linalg.eigh(rows @ rows.T if n <= p else rows.T @ rows)
     squares, vectors = squares[::-1][:dof], vectors[:, ::-1][:, :dof].copy()
     if squares[-1] > 1e-10 * squares[0]:

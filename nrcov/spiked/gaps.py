@@ -6,12 +6,13 @@
 __all__ = ['residual_correlations', 'rough_matrix', 'mirrored_tables', 'average', 'fit_with_gaps', 'conditional_means',
            'draw_gaps', 'first_guess']
 
-# %% ../../nbs/spiked/gaps.ipynb #51b58e4d
+# %% ../../nbs/spiked/gaps.ipynb #0b99b78a
 from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse as sp
 
+from ..core.counting import count_spikes
 from ..core.inputs import Array, Mask
 from ..core.low_rank import LowRankPlusSparse
 from ..core.missing import fill_gaps, rough_model, sparse_inverse
@@ -20,7 +21,6 @@ from ..core.spectrum import spectrum
 from ..core.thresholding import column_lengths, pair_sums
 from .assembly import SpikedFit
 from nrcov.spiked.links import (
-    clear_spikes,
     clipped_columns,
     find_residual_links,
     forest_precision,
@@ -110,7 +110,7 @@ def fit_with_gaps(
     "An estimator for complete tables, applied to rows with NaN and a mean in `design`."
     return average(*map(fit, mirrored_tables(rows, design, rng, n_jobs, progress)))
 
-# %% ../../nbs/spiked/gaps.ipynb #57e327df
+# %% ../../nbs/spiked/gaps.ipynb #6cd61670
 def conditional_means(matrix: LowRankPlusSparse, rows: Array, gaps: Mask) -> Array:
     "Equation (1) in each gap of some centred rows, and zero elsewhere."
     noise, gaps = matrix.sparse.diagonal()[:, None], gaps.T.copy()
@@ -148,7 +148,7 @@ def first_guess(
     "A mean and a factor model for standardized columns that hold zero in their gaps."
     n, filled, seen = len(Z), Z, 1.0 - gaps
     for _ in range(4):
-        m = clear_spikes(found := spectrum(filled, assume_centered))
+        m = count_spikes(found := spectrum(filled, assume_centered))
         F = np.c_[np.full(n, 1.0 - assume_centered), found.duals[:, :m] * np.sqrt(n)]
         grams = np.stack([seen.T @ (F * f[:, None]) for f in F.T], axis=1)
         inverses = np.linalg.inv(grams + np.diag([assume_centered] + [m] * m))

@@ -6,7 +6,7 @@
 __all__ = ['NO_LINKS', 'clear_spikes', 'clipped_columns', 'null_dof', 'Links', 'find_residual_links', 'spanning_forest',
            'forest_precision', 'blend', 'Whitening', 'link_whitening']
 
-# %% ../../nbs/spiked/links.ipynb #599eab6f
+# %% ../../nbs/spiked/links.ipynb #2c9acaab
 from typing import NamedTuple
 
 import numpy as np
@@ -16,35 +16,40 @@ from scipy.special import betaincc, betainccinv
 from ..core.counting import count_spikes
 from ..core.inputs import Array, Indices
 from ..core.repair import block_positions, blocks_of, component_members
-from ..core.spectrum import Spectrum
 from ..core.thresholding import column_lengths, correlated_pairs, symmetric_sparse
+from .leave_one_out import Shrunk
 
-# %% ../../nbs/spiked/links.ipynb #cf6390dc
-def clear_spikes(found: Spectrum) -> int:
-    "The number of spikes that have a clear gap below them."
-    values = np.append(found.values, 0)
-    average = values.sum() / found.rows.shape[1]
-    for m in range(count_spikes(found), 0, -1):
-        last, following = values[m - 1 : m + 1] - values[m:].mean()
-        if last > 1.5 * following and values[m - 1] > 2 * average:
-            return m
-    return 0
+# %% ../../nbs/spiked/links.ipynb #3eab2bc2
+def clear_spikes(shrunk: Shrunk, dof: float) -> int:
+    "The number of broad components that have a clear gap below them."
+    found, _, V, d, c, _ = shrunk
+    values, m = np.append(found.values, 0), 0
+    left = np.einsum("jk,jk,k->j", V, V, d - c) + c
+    for k in range(min(count_spikes(found), len(d), int(dof / 2))):
+        if d[k] <= 2 * V[:, k] ** 2 @ left:
+            break
+        left -= (d[k] - c) * V[:, k] ** 2
+        last, following = values[k : k + 2] - values[k + 1 :].mean()
+        m = k + 1 if last > 1.5 * following else m
+    return m
 
-# %% ../../nbs/spiked/links.ipynb #2d17e8a2
-def clipped_columns(residuals: Array) -> Array:
-    "Each column clipped at 2.5 times its mean size, and then given unit length."
+# %% ../../nbs/spiked/links.ipynb #2f7fdaff
+def clipped_columns(residuals: Array, weights: Array | None = None) -> Array:
+    "Columns of unit length, clipped at 2.5 mean sizes. Weights widen a row's limit."
     limit = 2.5 * np.abs(residuals).mean(axis=0)
+    if weights is not None and np.ptp(weights):
+        limit = np.outer(np.sqrt(weights) / np.sqrt(weights).mean(), limit)
     W = np.clip(residuals, -limit, limit)
     return np.divide(W, column_lengths(W), out=W)
 
 
-def null_dof(W: Array, dof: int) -> float:
+def null_dof(W: Array, dof: float) -> float:
     "The ν₀ of equation (1), which is at most `dof`."
     n, p = W.shape
     gram = W @ W.T if n <= p else W.T @ W
     return float(1 / max((np.vdot(gram, gram) - p) / (p * (p - 1)), 1 / dof))
 
-# %% ../../nbs/spiked/links.ipynb #7ab3c464
+# %% ../../nbs/spiked/links.ipynb #68093fec
 class Links(NamedTuple):
     "Pairs of variables, strongest first."
 
@@ -57,11 +62,11 @@ NO_LINKS = Links(np.zeros(0, np.intp), np.zeros(0, np.intp), np.zeros(0))
 
 
 def find_residual_links(
-    W: Array, dof: int, n_jobs: int | None = -1, progress: bool = True
+    W: Array, dof: float, n_jobs: int | None = -1, progress: bool = True
 ) -> Links:
     "The pairs of unit-length columns that equation (2) keeps."
     p = W.shape[1]
-    if p < 3 or dof < 6 or (nu := null_dof(W, dof)) <= 3:
+    if p < 3 or dof <= 3 or (nu := null_dof(W, dof)) <= 3:
         return NO_LINKS
     level = np.sqrt(betainccinv(1 / 2, (nu - 1) / 2, min(0.5 / p, 0.01)))
     first, second, r = correlated_pairs(W, level, n_jobs, progress)
@@ -93,19 +98,17 @@ def forest_precision(forest: Links, p: int) -> sp.csr_array:
     gains = np.bincount(np.append(j, k), np.tile(r**2 / (1 - r**2), 2), p)
     return symmetric_sparse(np.ones(p) + gains, j, k, -r / (1 - r**2))
 
-# %% ../../nbs/spiked/links.ipynb #fbe0c169
-def blend(inverse_trees: Array, C: Array, dof: int) -> tuple[Array, Array]:
+# %% ../../nbs/spiked/links.ipynb #35cb1289
+def blend(inverse_trees: Array, C: Array, dof: float) -> tuple[Array, Array]:
     "Ψ and α of equation (4), for a stack of groups of one size."
     s, trees = C.shape[-1], np.linalg.inv(inverse_trees)
     gap = inverse_trees @ C - np.eye(s)
     discrepancy = np.einsum("gjk,gkj->g", gap, gap) + 1e-12
-    alpha = np.clip(
-        1 - (s - 1) * (s - 2) / (dof * discrepancy), 0, min(dof / (dof + s), 0.95)
-    )
+    alpha = np.clip(1 - (s - 1) * (s - 2) / (dof * discrepancy), 0, dof / (dof + s))
     alpha *= s > 2  # a pair is a tree
     return trees + alpha[:, None, None] * (C - trees), alpha
 
-# %% ../../nbs/spiked/links.ipynb #d3651aa7
+# %% ../../nbs/spiked/links.ipynb #b423a86c
 class Whitening(NamedTuple):
     "The symmetric square root of Ψ, its inverse, and each variable's optimism."
 
@@ -114,7 +117,7 @@ class Whitening(NamedTuple):
     optimism: Array
 
 
-def link_whitening(W: Array, links: Links, dof: int) -> Whitening:
+def link_whitening(W: Array, links: Links, dof: float) -> Whitening:
     "Equation (4) for every group of linked columns."
     precision = forest_precision(spanning_forest(links), W.shape[1])
     pieces, optimism = [], np.zeros(W.shape[1])
