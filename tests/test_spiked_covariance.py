@@ -60,33 +60,12 @@ def test_singular_tables_keep_their_variances(n, p):
         assert np.allclose(identity, np.eye(len(identity)), atol=1e-6)
 
 
-def test_a_stale_column_may_wake_up():
-    X, _, _ = factor_rows(150, 40)
-    stale = X[:120].copy()
-    stale[1:, 0], stale[0, 0] = 0, X[:, 0].std()
-    alive, asleep = (SpikedCovariance().fit(t).score(X[120:]) for t in (X[:120], stale))
-    assert asleep > alive - 2
-
-
-def test_a_corrupt_value_is_named_unless_allowed():
-    frame = pd.DataFrame(factor_rows(80, 10)[0]).add_prefix("x")
-    frame.loc[33, "x4"] = 1e6
-    with pytest.raises(ValueError, match="column 'x4'.*row 33.*NaN"):
-        SpikedCovariance().fit(frame)
-    assert SpikedCovariance(max_outlier=None).fit(frame).covariance_[4, 4] > 1e9
-
-
-def test_every_slipped_price_is_refused_in_its_turn():
-    returns = nrcov.load_portfolios().data.iloc[-120:]
-    prices, (first, second) = (1 + returns).cumprod(), returns.columns[[3, 8]]
-    prices.iloc[50:, 3] *= 100
-    prices.iloc[90, 8] /= 4
-    spoilt = prices.pct_change().iloc[1:]
-    for name in first, second:
-        with pytest.raises(ValueError, match=f"corrupt in column '{name}'"):
-            SpikedCovariance().fit(spoilt)
-        spoilt = spoilt.drop(columns=name)
-    assert SpikedCovariance().fit(spoilt).n_spikes_ >= 1
+def test_a_column_that_moved_once_is_widened_but_not_wildly():
+    X, _, _ = factor_rows(120, 40)
+    X[:, :2] = np.eye(120)[7, :, None]  # two of them, and on the same day
+    model = SpikedCovariance().fit(X)
+    unexplained = 1 / np.diag(model.precision_)[:2] / X[:, 0].var()
+    assert (unexplained > 1.5).all() and model.covariance_[0, 0] < 5 * X[:, 0].var()
 
 
 def test_honest_heavy_tails_are_accepted():

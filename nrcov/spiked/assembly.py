@@ -6,7 +6,7 @@
 __all__ = ['STEPS', 'SpikedFit', 'FirstLook', 'first_look', 'likeliest_scale', 'pattern_gains', 'with_optimism', 'unexplained',
            'fit_complete']
 
-# %% ../../nbs/spiked/assembly.ipynb #c981caa7
+# %% ../../nbs/spiked/assembly.ipynb #5674631a
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -37,9 +37,9 @@ from nrcov.spiked.links import (
 from nrcov.spiked.scaling import (
     diagonal_loading,
     left_out_residuals,
-    mean_surprise,
     noise_scales,
     scale_optimism,
+    surprises,
 )
 
 # %% ../../nbs/spiked/assembly.ipynb #b263690b
@@ -66,7 +66,7 @@ class SpikedFit(NamedTuple):
         )
         return SpikedFit(*parts, self.n_spikes, links)
 
-# %% ../../nbs/spiked/assembly.ipynb #27cb502a
+# %% ../../nbs/spiked/assembly.ipynb #865cc839
 class FirstLook(NamedTuple):
     "What the standardized columns show."
 
@@ -74,7 +74,7 @@ class FirstLook(NamedTuple):
     spikes: Array  # p x m directions
     noise: Array  # each column's scale
     dof: float  # effective
-    surprise: float
+    surprise: Array
 
 
 def first_look(rows: Rows, Q: Array) -> FirstLook:
@@ -92,7 +92,7 @@ def first_look(rows: Rows, Q: Array) -> FirstLook:
     by_group = sp.csr_array((np.ones(n), (rows.units, np.arange(n))))
     freedom = 1 - np.minimum(by_group @ np.square(Q).sum(axis=1), 1 / 2)
     squares = by_group @ rows.values**2 / freedom[:, None]
-    surprise = mean_surprise(squares, by_group @ errors**2)
+    surprise = surprises(squares, by_group @ errors**2)
     spikes = shrunk.axes[:, : clear_spikes(shrunk, dof)]
     return FirstLook(contrasts, spikes, noise, dof, surprise)
 

@@ -76,7 +76,7 @@ def describe_fit(fit: SpikedFit, columns: pd.Index | None) -> dict[str, Any]:
         "n_links_": len(r),
     }
 
-# %% ../../nbs/spiked/spiked_covariance.ipynb #cc2357e5
+# %% ../../nbs/spiked/spiked_covariance.ipynb #0e202fc7
 class SpikedCovariance(StaticEstimator):
     """Covariance and precision of many variables from few rows, with nothing to tune.
 
@@ -89,9 +89,9 @@ class SpikedCovariance(StaticEstimator):
     assume_centered : bool
         Whether the mean is known to be zero.
     max_outlier : float or None
-        Refuse a value that is this many times as far from its column's median as is
-        usual there, and whatever else `check_table` finds suspect. `None` takes every
-        value as it is.
+        Refuse suspect values and rows (see `check_table`), such as one this many times
+        as far from its column's median as is usual there. `None` takes the table as it
+        is.
     random_state : int, Generator or None
         Used only to fill gaps.
     n_jobs : int
@@ -132,7 +132,7 @@ class SpikedCovariance(StaticEstimator):
     """
 
     _min_rows = 3
-    _accepts_gaps = _groups_twins = True
+    _accepts_gaps = True
     _column_axes: ClassVar = {"loadings_": 0, "residual_variances_": 0}
     n_effective_: float
     n_spikes_: int
