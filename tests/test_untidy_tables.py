@@ -306,6 +306,7 @@ CONTAINERS = {
     "xarray dataset": xr.Dataset.from_dataframe,
     "anndata": AnnData,
     "sparse anndata": lambda X: AnnData(sparse.csr_matrix(X), X[[]], X.T[[]]),
+    "list of rows": lambda X: [row for _, row in X.iterrows()],
     "records": lambda X: X.to_records(index=False),
 }
 

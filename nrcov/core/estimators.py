@@ -55,7 +55,7 @@ def in_fitted_order(table: Table, model: "Estimator") -> Table:
         )
     return table
 
-# %% ../../nbs/core/estimators.ipynb #e67b0f04
+# %% ../../nbs/core/estimators.ipynb #8221150d
 class Estimator(BaseEstimator):
     "Labels, storage and the summary, for every estimator."
 
@@ -125,18 +125,15 @@ class Estimator(BaseEstimator):
     def summary(self) -> pd.Series:
         "What the fit found, in a few lines."
         check_is_fitted(self)
-        size: dict[str, Any] = {
-            "rows": self.n_samples_,
-            "variables": self.n_features_in_,
-        }
+        size: dict[str, Any] = {"rows": self.n_samples_}
+        size["variables"] = self.n_features_in_
         if gaps := getattr(self, "n_gaps_", 0):
             size["missing values"] = gaps
         if len(constant := np.flatnonzero(~self.varying_)):
             names = constant if self.columns_ is None else self.columns_[constant]
             size["constant columns"] = listing(names)
-        return pd.Series(
-            size | self._findings(), dtype=object, name=type(self).__name__
-        )
+        lines = size | self._findings()
+        return pd.Series(lines, dtype=object, name=type(self).__name__)
 
     def _repr_mimebundle_(self, **kwargs: Any) -> dict[str, str]:
         if not hasattr(self, "n_features_in_"):

@@ -24,13 +24,14 @@ from nrcov.core.inputs import (
 )
 from .suspects import coded_cells, sort_columns, stale_cells, wild_cells
 
-# %% ../../nbs/core/screening.ipynb #a3112d14
+# %% ../../nbs/core/screening.ipynb #5b3994c0
 def are_dates(labels: pd.Index) -> bool:
     "Whether labels are dates, or the first few are all spelt as dates."
     if isinstance(labels, pd.DatetimeIndex | pd.PeriodIndex):
         return True
     text = [str(label) for label in labels[:5]]
-    if any(re.fullmatch(r"\w*|[\d:]*|\d*\.\d*", label) for label in text):
+    year = re.compile(r"(?![\d.]{,7}$|\w+$).*((19|20)\d\d|[-/]\w+[-/]\d\d)")
+    if not all(map(year.match, text)):
         return False
     dates = pd.to_datetime(text, format="mixed", errors="coerce", utc=True)
     return not dates.hasnans
@@ -95,7 +96,7 @@ def pasted_twice(X: Array, labels: pd.Index) -> Mask:
     chance = coarse and 2 * again.sum() < labels.duplicated().sum()
     return again & (not chance)
 
-# %% ../../nbs/core/screening.ipynb #a7babe4e
+# %% ../../nbs/core/screening.ipynb #9c7e740e
 REASONS = {
     "summary row": "summarises the others",
     "pasted row": "repeats the label and values of an earlier row",
@@ -145,21 +146,22 @@ def screen(table: Table, max_outlier: float | None = 1000, what: str = "X") -> N
             fault += f" Look at {table.names(others)} too." if others else ""
             cure = "Correct such values, or mark them as missing"
         if what == "X":
-            cure += ": X.mask(nrcov.check_table(X, as_mask=True))"
+            cure += " (in pandas: X.mask(nrcov.check_table(X, as_mask=True)))"
         logs = "take logarithms or " * (reason == "wild value")
         where = "X" if what == "X" else what[0].lower() + what[1:]
         raise ValueError(
             f"In {where}, {fault} {cure}. If they are true, {logs}set max_outlier=None."
         )
 
-# %% ../../nbs/core/screening.ipynb #6965d26e
+# %% ../../nbs/core/screening.ipynb #c5db13c6
 def _unreadable(frame: pd.DataFrame) -> Mask:
     "The cells that are infinite, or text in a column that also has numbers."
     found = frame.isin([np.inf, -np.inf]).to_numpy(bool, copy=True)
     for j in np.flatnonzero([kind.kind in "OSU" for kind in frame.dtypes]):
         cells = frame.iloc[:, j].astype(object)
         numbers = pd.to_numeric(cells, errors="coerce")
-        text = numbers.isna() & cells.notna() & numbers.notna().any()
+        written = cells.notna() & (cells.astype(str).str.strip() != "")
+        text = written & numbers.isna() & numbers.notna().any()
         found[:, j] = text | np.isinf(numbers)
     return found
 

@@ -44,17 +44,18 @@ def sort_columns(X: Array) -> Sorted:
     counts[gappy] -= np.isnan(values[gappy]).sum(axis=1)
     return Sorted(values, counts)
 
-# %% ../../nbs/core/suspects.ipynb #eaec9da3
+# %% ../../nbs/core/suspects.ipynb #2c123d78
 def extreme_gaps(columns: Sorted, end: int) -> tuple[Indices, Array, Array]:
     "k, g and g / s of equation (1), for each column's least (0) or greatest (1) value."
-    heights = np.abs(columns.values - columns.at(end)[:, None])
+    heights = columns.values - columns.at(end)[:, None]
+    np.abs(heights, out=heights)
     k = np.count_nonzero(heights == 0, axis=1)
     m = columns.counts - k
     g = heights[np.arange(len(k)), m - 1 if end else k]
+    heights /= g[:, None]
     np.fmax(heights, 0, out=heights)  # gaps add nothing to the sums
     variances = np.vecdot(heights, heights) / m - (heights.sum(axis=1) / m) ** 2
-    s = np.sqrt(np.maximum(variances, 1e-16 * g**2))
-    return k, g, np.where(m >= 5, g / s, 0)
+    return k, g, np.where(m >= 5, np.maximum(variances, 1e-16) ** -0.5, 0)
 
 
 def finest_steps(columns: Sorted) -> Array:
