@@ -3,6 +3,7 @@
 from importlib.metadata import version
 
 from nrcov.analysis.backtest import plot_risk, walk_forward
+from nrcov.analysis.discriminant import SpikedDiscriminant
 from nrcov.analysis.matrix_plots import plot_heatmap, plot_network
 from nrcov.analysis.networks import edge_table
 from nrcov.analysis.plots import (
@@ -84,6 +85,7 @@ __all__ = [  # in the order of the API reference
     "changing_links",
     "volatility_band",
     "correlation_band",
+    "SpikedDiscriminant",
     "edge_table",
     "min_variance_weights",
     "portfolio_risk",
