@@ -104,7 +104,7 @@ def duplicate_counts(D: Array, most: int) -> Indices:
     clear = (steps > usual * np.log(100 * most)) & (D[:, 1:] > 2 * D[:, :-1])
     return (k * clear)[:, :most].max(axis=1)
 
-# %% ../../nbs/core/rows.ipynb #4eeaa3fb
+# %% ../../nbs/core/rows.ipynb #c6ca1dc5
 def find_groups(X: Array, design: Array | None = None) -> Indices | None:
     "A code for each row that its near-duplicates share, or `None` if they are rare."
     n = len(X)
@@ -113,7 +113,7 @@ def find_groups(X: Array, design: Array | None = None) -> Indices | None:
     Z = standardized(X, design)
     changes = np.abs(np.diff(Z[:100], axis=0))
     smallest = np.where(changes > 1e-9, changes, 1e9).min(axis=0) % 1e9
-    resolution = np.median(smallest) ** 2 / Z.shape[1] + 1e-9
+    resolution = np.quantile(smallest, 1 / 4) ** 2 / Z.shape[1] + 1e-9
     U = unit_rows(Z)
 
     def pairs(some: Indices) -> Indices:

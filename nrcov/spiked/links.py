@@ -98,17 +98,17 @@ def forest_precision(forest: Links, p: int) -> sp.csr_array:
     gains = np.bincount(np.append(j, k), np.tile(r**2 / (1 - r**2), 2), p)
     return symmetric_sparse(np.ones(p) + gains, j, k, -r / (1 - r**2))
 
-# %% ../../nbs/spiked/links.ipynb #35cb1289
-def blend(inverse_trees: Array, C: Array, dof: float) -> tuple[Array, Array]:
-    "Ψ and α of equation (4), for a stack of groups of one size."
+# %% ../../nbs/spiked/links.ipynb #b4ee4e3a
+def blend(inverse_trees: Array, C: Array, dof: float) -> Array:
+    "The Ψ of equation (4), for a stack of groups of one size."
     s, trees = C.shape[-1], np.linalg.inv(inverse_trees)
     gap = inverse_trees @ C - np.eye(s)
     discrepancy = np.einsum("gjk,gkj->g", gap, gap) + 1e-12
     alpha = np.clip(1 - (s - 1) * (s - 2) / (dof * discrepancy), 0, dof / (dof + s))
     alpha *= s > 2  # a pair is a tree
-    return trees + alpha[:, None, None] * (C - trees), alpha
+    return trees + alpha[:, None, None] * (C - trees)
 
-# %% ../../nbs/spiked/links.ipynb #b423a86c
+# %% ../../nbs/spiked/links.ipynb #3cc52f2c
 class Whitening(NamedTuple):
     "The symmetric square root of Ψ, its inverse, and each variable's optimism."
 
@@ -123,13 +123,12 @@ def link_whitening(W: Array, links: Links, dof: float) -> Whitening:
     pieces, optimism = [], np.zeros(W.shape[1])
     for members in component_members(precision):
         s, columns = members.shape[1], W.T[members]
-        Psi, alpha = blend(blocks_of(precision, members), columns @ columns.mT, dof)
+        Psi = blend(blocks_of(precision, members), columns @ columns.mT, dof)
         values, Q = np.linalg.eigh(Psi)
         root, inverse = (Q * values[:, None] ** power @ Q.mT for power in (0.5, -0.5))
         pieces.append((root.ravel(), inverse.ravel(), *block_positions(members)))
-        hidden = (s - 1) * (2 + alpha[:, None] * (s - 2)) / (dof * s)
         whitened = np.square(inverse @ columns).sum(axis=2)
-        optimism[members] = np.maximum(hidden, 1 / np.maximum(whitened, 1 / s) - 1)
+        optimism[members] = 1 / np.clip(whitened, 1 / s, 1) - 1
     root, inverse, j, k = map(np.concatenate, zip(*pieces))
     return Whitening(
         sp.csr_array((root, (j, k))), sp.csr_array((inverse, (j, k))), optimism

@@ -47,8 +47,8 @@ def surprises(Z: Array, E: Array) -> Array:
     "Equation (3) for each column, from each group's sums of squares."
     return np.minimum(np.einsum("gj,gj->j", E, Z / np.maximum(1 - Z, 1e-9)), 30)
 
-# %% ../../nbs/spiked/scaling.ipynb #0719d298
+# %% ../../nbs/spiked/scaling.ipynb #418935b7
 def diagonal_loading(shares: Array, surprise: Array) -> Array:
     "What raises each unexplained share to the floor of equation (4)."
-    common = min(surprise.mean(), np.quantile(shares, 1 / 4))
-    return np.maximum(np.maximum(common, surprise / 15) - shares, 0)
+    common = min(2 * surprise.mean(), np.quantile(shares, 1 / 4))
+    return np.maximum(np.maximum(common, surprise / 30) - shares, 0)
