@@ -35,9 +35,10 @@ from nrcov.core.matrix import CovarianceMatrix, DenseCovariance
 from nrcov.core.screening import check_table
 from nrcov.data.real import load_fmri, load_khan, load_portfolios, load_tecator
 from nrcov.forecast.forecast_covariance import ForecastCovariance
+from nrcov.inference.changes import changing_links
 from nrcov.inference.confidence import correlation_band, volatility_band
-from nrcov.inference.dependence import dependence_test
-from nrcov.inference.links import changing_links, find_links
+from nrcov.inference.dependence import changing_variables, dependence_test
+from nrcov.inference.links import find_links
 from nrcov.kernel.dcm import DCM
 from nrcov.kernel.kernel import KernelCovariance
 from nrcov.kernel.ncm import NCM
@@ -83,6 +84,7 @@ __all__ = [  # in the order of the API reference
     "dependence_test",
     "find_links",
     "changing_links",
+    "changing_variables",
     "volatility_band",
     "correlation_band",
     "SpikedDiscriminant",
