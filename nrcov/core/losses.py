@@ -5,16 +5,18 @@
 # %% auto #0
 __all__ = ['frobenius_loss', 'spectral_loss', 'irse', 'support_scores', 'relative_losses', 'sigma_norm_loss', 'kl_loss']
 
-# %% ../../nbs/core/losses.ipynb #d0bb5929
+# %% ../../nbs/core/losses.ipynb #ce745c8e
 from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
+from scipy.sparse.linalg import eigsh
 
-from .inputs import Array, check_choice, positions
+from .inputs import check_choice, positions
 from .matrix import CovarianceMatrix, DenseCovariance
+from .thresholding import TILE, scan_tiles
 
-# %% ../../nbs/core/losses.ipynb #e8d43714
+# %% ../../nbs/core/losses.ipynb #70793b69
 def _pair(estimate: Any, truth: Any) -> tuple[CovarianceMatrix, CovarianceMatrix]:
     "Two matrices over the same variables, in the same order."
     first, second = (
@@ -28,12 +30,7 @@ def _pair(estimate: Any, truth: Any) -> tuple[CovarianceMatrix, CovarianceMatrix
     order = positions(first.labels, second.labels, "the truth")
     return first, second._take(order)
 
-
-def _entries(estimate: Any, truth: Any) -> tuple[Array, Array]:
-    first, second = _pair(estimate, truth)
-    return first.to_dense(), second.to_dense()
-
-# %% ../../nbs/core/losses.ipynb #fb57befc
+# %% ../../nbs/core/losses.ipynb #b184c0a7
 def frobenius_loss(estimate: Any, truth: Any) -> float:
     """The Frobenius norm of the error, divided by the square root of p.
 
@@ -43,8 +40,15 @@ def frobenius_loss(estimate: Any, truth: Any) -> float:
     >>> nrcov.frobenius_loss(3 * np.eye(4), np.eye(4))
     2.0
     """
-    error = np.subtract(*_entries(estimate, truth))
-    return float(np.linalg.norm(error) / np.sqrt(len(error)))
+    first, second = _pair(estimate, truth)
+    if (p := first.shape[0]) <= TILE:
+        return float(np.linalg.norm(first.to_dense() - second.to_dense()) / np.sqrt(p))
+
+    def squares(a: slice, b: slice) -> float:
+        error = first._tile(a, b) - second._tile(a, b)
+        return float(np.vdot(error, error)) * (1 if a == b else 2)
+
+    return float(np.sqrt(sum(scan_tiles(squares, p, progress=False)) / p))
 
 
 def spectral_loss(estimate: Any, truth: Any) -> float:
@@ -56,8 +60,16 @@ def spectral_loss(estimate: Any, truth: Any) -> float:
     >>> nrcov.spectral_loss(np.diag([1, 4]), np.eye(2))
     3.0
     """
-    error = np.subtract(*_entries(estimate, truth))
-    return float(np.abs(np.linalg.eigvalsh(error)).max())
+    first, second = _pair(estimate, truth)
+    if (p := first.shape[0]) <= TILE:
+        return float(
+            np.abs(np.linalg.eigvalsh(first.to_dense() - second.to_dense())).max()
+        )
+    error = first.as_operator() - second.as_operator()
+    start = error @ np.random.default_rng(0).standard_normal(p)
+    if not 0 < (size := np.abs(start).max()) < np.inf:  # nothing to iterate on
+        return float(size)
+    return float(size * abs(eigsh(error / size, 1, v0=start / size, tol=1e-6)[0][0]))
 
 # %% ../../nbs/core/losses.ipynb #3009a4f9
 def irse(
@@ -87,7 +99,7 @@ def irse(
         raise TypeError("estimate and truth must be functions of u, such as model.at.")
     return float(np.mean([losses[norm](estimate(v), truth(v)) for v in grid]))
 
-# %% ../../nbs/core/losses.ipynb #3db2f22b
+# %% ../../nbs/core/losses.ipynb #0b0071f7
 def support_scores(estimate: Any, truth: Any) -> dict[str, float]:
     """How well the nonzero entries are told from the zeros, diagonal included.
 
@@ -102,7 +114,7 @@ def support_scores(estimate: Any, truth: Any) -> dict[str, float]:
     >>> nrcov.support_scores(np.ones((2, 2)), np.eye(2))
     {'sensitivity': 1.0, 'specificity': 0.0, 'accuracy': 0.5}
     """
-    kept, real = (matrix != 0 for matrix in _entries(estimate, truth))
+    kept, real = (matrix.to_dense() != 0 for matrix in _pair(estimate, truth))
     right = kept == real
     groups = {
         "sensitivity": right[real],

@@ -7,7 +7,7 @@ __all__ = ['patterns_of', 'from_observed', 'Precision', 'sparse_inverse', 'preci
            'structured_blocks', 'from_missing', 'condition', 'fill_gaps', 'observed_terms', 'imputed', 'draw_gaps',
            'observed_ridge', 'factor_scores', 'freedom_left', 'RoughModel', 'rough_model', 'rough_fill']
 
-# %% ../../nbs/core/missing.ipynb #8a098f8b
+# %% ../../nbs/core/missing.ipynb #8cea1e86
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse as sp
 from scipy.linalg import lapack, orth, solve_triangular
+from scipy.sparse.csgraph import connected_components
 from sklearn.utils import gen_batches
 
 from .counting import count_spikes
@@ -40,7 +41,7 @@ def from_observed(matrix: CovarianceMatrix, rows: Array) -> tuple[Array, float]:
     weights[seen] = block._factor.solve(rows[:, seen].T)
     return np.where(np.isnan(rows), matrix._times(weights).T, rows), block.logdet()
 
-# %% ../../nbs/core/missing.ipynb #d3b11653
+# %% ../../nbs/core/missing.ipynb #40679536
 class Precision(NamedTuple):
     "An inverse covariance matrix in the form of equation (4)."
 
@@ -62,15 +63,21 @@ def sparse_inverse(S: sp.csr_array) -> sp.csr_array:
     return sp.csr_array((entries, (j, k)), S.shape)
 
 
-def precision_of(matrix: CovarianceMatrix) -> Precision:
-    "The inverse of a positive definite matrix, with no p x p array if it has structure."
-    factor, none = matrix._factor, np.zeros((matrix.shape[0], 0))
-    if not isinstance(matrix, LowRankPlusSparse) or isinstance(factor, Cholesky):
-        return Precision(matrix.inverse(), none)
-    if not isinstance(factor, Woodbury):
-        return Precision(sparse_inverse(matrix.sparse), none)
-    W = solve_triangular(factor.inner.lower, factor.weighted.T, lower=True).T
-    return Precision(sparse_inverse(matrix.sparse), np.ascontiguousarray(W))
+def precision_of(matrix: CovarianceMatrix) -> Precision | None:
+    "The inverse of a definite matrix, or `None` if that needs a new, large p x p array."
+    factor, p = matrix._factor, matrix.shape[0]
+    W = np.zeros((p, 0))
+    if isinstance(matrix, LowRankPlusSparse) and not isinstance(factor, Cholesky):
+        sizes = np.bincount(connected_components(matrix.sparse, directed=False)[1])
+        if sizes @ sizes <= 100 * p:  # the entries of Q
+            if isinstance(factor, Woodbury):
+                W = solve_triangular(
+                    factor.inner.lower, factor.weighted.T, lower=True
+                ).T
+            return Precision(sparse_inverse(matrix.sparse), np.ascontiguousarray(W))
+        if p > 4000:
+            return None
+    return Precision(matrix.inverse(), W)
 
 # %% ../../nbs/core/missing.ipynb #ea515a06
 def dense_blocks(P: Array, gaps: Mask, pulls: Array) -> tuple[Array, Array]:
@@ -106,10 +113,12 @@ def structured_blocks(P: Precision, gaps: Mask, pulls: Array) -> tuple[Array, Ar
         logdets[row] += 2 * np.log(root.diagonal()).sum()
     return solved, logdets
 
-# %% ../../nbs/core/missing.ipynb #39987345
-def from_missing(matrix: CovarianceMatrix, rows: Array) -> tuple[Array, Array]:
+# %% ../../nbs/core/missing.ipynb #55a5a504
+def from_missing(
+    matrix: CovarianceMatrix, P: Precision, rows: Array
+) -> tuple[Array, Array]:
     "Rows that each have a gap, filled by equation (2), and each log det of Σ_OO."
-    P, gaps = precision_of(matrix), np.isnan(rows)
+    gaps = np.isnan(rows)
     filled = np.where(gaps, 0, rows)
     pulls = filled @ P.W @ P.W.T - filled @ P.Q
     if isinstance(P.Q, np.ndarray):
@@ -133,9 +142,11 @@ def condition(matrix: CovarianceMatrix, rows: Array) -> tuple[Array, Array]:
         return filled, logdets
     counts = gaps.sum(axis=1)
     done = (0 < counts) & (counts <= 3 * p / 4)
-    done &= len(patterns_of(gaps[done])) > 3
-    if done.any():
-        filled[done], logdets[done] = from_missing(matrix, rows[done])
+    P = precision_of(matrix) if len(patterns_of(gaps[done])) > 3 else None
+    if P is None:
+        done[:] = False
+    else:
+        filled[done], logdets[done] = from_missing(matrix, P, rows[done])
     if (complete := counts == 0).any():
         logdets[complete] = matrix.logdet()
     left = np.flatnonzero(~done & ~complete & (counts < p))

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['corrected_eigenvalues', 'corrected_directions', 'left_out_scores', 'NRPCA', 'describe_components']
 
-# %% ../../nbs/poet/nr.ipynb #9f90fdba
-from typing import Any, Self
+# %% ../../nbs/poet/nr.ipynb #f0e65192
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -24,15 +24,15 @@ def corrected_eigenvalues(found: Spectrum, m: int) -> Array:
     noise = tail_sums(found.values)[:m] / (found.dof - np.arange(1, m + 1))
     return np.maximum(raw - noise, 1e-12 * raw)
 
-# %% ../../nbs/poet/nr.ipynb #a4ab934b
+# %% ../../nbs/poet/nr.ipynb #1519ea96
 def corrected_directions(found: Spectrum, m: int) -> Array:
-    "The first m vectors of equation (3), as columns."
+    "The first m vectors of equation (4), as columns."
     stretch = np.sqrt(found.values[:m] / corrected_eigenvalues(found, m))
     return found.directions(m) * stretch
 
-# %% ../../nbs/poet/nr.ipynb #619c39a2
+# %% ../../nbs/poet/nr.ipynb #b423bfe6
 def left_out_scores(found: Spectrum, m: int, as_published: bool = False) -> Array:
-    "Each training row's score without its own noise: equation (5), or (4)."
+    "Each training row's score without its own noise: equation (6), or (5)."
     n, nu = len(found.rows), found.dof
     squares = np.square(found.scores(len(found.values)))
     lengths = np.cumsum(squares[:, ::-1], axis=1)[:, ::-1]  # from component j on
@@ -41,12 +41,12 @@ def left_out_scores(found: Spectrum, m: int, as_published: bool = False) -> Arra
     scale = left / (left - 1) / np.sqrt(nu * corrected_eigenvalues(found, m))
     return scale * (nu * found.values[:m] - own) * found.duals[:, :m]
 
-# %% ../../nbs/poet/nr.ipynb #de8954ac
+# %% ../../nbs/poet/nr.ipynb #411d571b
 class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Principal components, corrected for the noise of high dimensions.
 
     `transform` gives new rows their scores at the true scale. Rows used in the fit
-    come out too large there, as with any PCA: take theirs from `scores_`.
+    come out too large there, as with any PCA, so `fit_transform` returns `scores_`.
 
     Parameters
     ----------
@@ -57,7 +57,7 @@ class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     as_published : bool
         Count by the cross-data-matrix rule, and compute `scores_` as in the paper.
     max_outlier : float or None
-        As in `SpikedCovariance`, but a stale stretch is refused. Unused as published.
+        As in `SpikedCovariance`. Unused as published.
 
     Attributes
     ----------
@@ -85,7 +85,9 @@ class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     (array([400.]), array([200.]))
     """
 
+    _column_axes: ClassVar = {"components_": 1, "directions_": 1}
     n_components_: int
+    scores_: Array
     location_: Array
     eigenvalues_: Array
     raw_eigenvalues_: Array
@@ -106,13 +108,21 @@ class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
     def fit(self, X: Any, y: None = None) -> Self:
         "Fit to an n x p array or data frame. `y` is ignored."
-        table = self._screen(training_table(X, self._min_rows))
+        table = training_table(X, self._min_rows)
+        values = self._screen(table).values
         wanted, published = self.n_components, self.as_published
-        with threads_for(table.values):
-            found = spectrum(table.values, self.assume_centered)
+        with threads_for(values):
+            found = spectrum(values, self.assume_centered)
             most = min(len(found.values), found.dof - 1)
             m = spike_count("n_components", wanted, found, most, published)
             return self._store(table, describe_components(found, m, published))
+
+    def fit_transform(self, X: Any, y: None = None) -> Array:
+        "Fit, and return the rows' leave-one-out scores (NaN for an empty row)."
+        scores, filled = self.fit(X).scores_, read_table(X).filled
+        full = np.full((len(filled), self.n_components_), np.nan)
+        full[filled] = scores
+        return full
 
     def transform(self, X: Any) -> Array:
         "The scores of new rows."
