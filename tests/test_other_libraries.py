@@ -6,7 +6,6 @@ import pytest
 from nilearn.connectome import ConnectivityMeasure
 from pypfopt import EfficientFrontier
 from skfolio.model_selection import WalkForward, cross_val_predict
-from skfolio.moments import BaseCovariance
 from skfolio.optimization import MeanRisk
 from skfolio.prior import EmpiricalPrior
 from sklearn.base import clone
@@ -16,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import nrcov
+from nrcov.analysis.skfolio import SkfolioCovariance
 from nrcov.core.matrix import to_correlation
 
 STATIC = [nrcov.SpikedCovariance(), nrcov.NRPOET()]
@@ -100,19 +100,9 @@ def test_pyportfolioopt_agrees_on_weights_and_risk(conditional, draw):
     assert risk == pytest.approx(frontier.portfolio_performance()[1])
 
 
-class FromNrcov(BaseCovariance):
-    def __init__(self, estimator):
-        super().__init__()
-        self.estimator = estimator
-
-    def fit(self, X, y=None):
-        self._set_covariance(self.estimator.fit(X).covariance_)
-        return self
-
-
 @static
 def test_skfolio_replays_history_as_walk_forward_does(estimator, returns):
-    prior = EmpiricalPrior(covariance_estimator=FromNrcov(estimator))
+    prior = EmpiricalPrior(covariance_estimator=SkfolioCovariance(estimator))
     optimiser = MeanRisk(prior_estimator=prior, min_weights=None, max_weights=None)
     splits = WalkForward(train_size=60, test_size=30)
     theirs = cross_val_predict(optimiser, returns, cv=splits).returns
