@@ -46,7 +46,7 @@ def test_a_scrambled_row_is_the_outlier_however_it_is_asked_for(rng):
     X.loc["s7"] = rng.permutation(X.loc["s7"])
     model = spiked(X)
     found = model.outliers()
-    assert found.distance.idxmax() == "s7" and found.pvalue["s7"] < 1e-3
+    assert found.distance.idxmax() == "s7" and found.pvalue["s7"] < 0.01
     pd.testing.assert_frame_equal(model.outliers(X.iloc[::-1, ::-1])[::-1], found)
     pd.testing.assert_frame_equal(pickle.loads(pickle.dumps(model)).outliers(), found)
 

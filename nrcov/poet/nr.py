@@ -41,7 +41,7 @@ def left_out_scores(found: Spectrum, m: int, as_published: bool = False) -> Arra
     scale = left / (left - 1) / np.sqrt(nu * corrected_eigenvalues(found, m))
     return scale * (nu * found.values[:m] - own) * found.duals[:, :m]
 
-# %% ../../nbs/poet/nr.ipynb #411d571b
+# %% ../../nbs/poet/nr.ipynb #1ba74032
 class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Principal components, corrected for the noise of high dimensions.
 
@@ -72,7 +72,7 @@ class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     directions_ : ndarray of shape (m, p)
         The same, lengthened so that projections are unbiased.
     scores_ : ndarray of shape (n, m)
-        The leave-one-out scores of the training rows, less any that are empty.
+        The scores of the non-empty training rows, corrected for their own noise.
     location_ : ndarray of shape (p,)
 
     Examples
@@ -118,7 +118,7 @@ class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             return self._store(table, describe_components(found, m, published))
 
     def fit_transform(self, X: Any, y: None = None) -> Array:
-        "Fit, and return the rows' leave-one-out scores (NaN for an empty row)."
+        "Fit, and return the rows' corrected scores (NaN for an empty row)."
         scores, filled = self.fit(X).scores_, read_table(X).filled
         full = np.full((len(filled), self.n_components_), np.nan)
         full[filled] = scores
@@ -151,11 +151,15 @@ class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
             noise if self.n_components_ else {}
         )
 
-# %% ../../nbs/poet/nr.ipynb #a4d0f1af
+# %% ../../nbs/poet/nr.ipynb #55adc572
 def describe_components(found: Spectrum, m: int, as_published: bool) -> dict[str, Any]:
     "The fitted attributes of `NRPCA`."
     unit, corrected = found.directions(m), corrected_eigenvalues(found, m)
     signs = np.sign(unit[np.abs(unit).argmax(axis=0), np.arange(m)])
+    inflation = found.values[:m] / corrected
+    plain = (inflation < 1 + 2 / len(found.rows)) & (not as_published)
+    projected = found.scores(m) * np.sqrt(inflation)
+    scores = np.where(plain, projected, left_out_scores(found, m, as_published))
     return {
         "n_components_": m,
         "n_spikes_": m,
@@ -165,5 +169,5 @@ def describe_components(found: Spectrum, m: int, as_published: bool) -> dict[str
         "explained_variance_ratio_": corrected / found.values.sum(),
         "components_": (unit * signs).T,
         "directions_": (corrected_directions(found, m) * signs).T,
-        "scores_": left_out_scores(found, m, as_published) * signs,
+        "scores_": scores * signs,
     }
