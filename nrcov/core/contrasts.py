@@ -35,7 +35,7 @@ def rotated(X: Array, steps: list[Indices], back: bool = False) -> Array:
         X[rows] = (idct if back else dct)(X[rows], axis=1, norm="ortho")
     return X
 
-# %% ../../nbs/core/contrasts.ipynb #a925e63c
+# %% ../../nbs/core/contrasts.ipynb #d120b3bd
 class Contrasts(NamedTuple):
     "Rows that are uncorrelated, but for the ties of a regression."
 
@@ -57,6 +57,8 @@ class Contrasts(NamedTuple):
 
     def restored(self, A: Array) -> Array:
         "An array with a row for each contrast, rotated back to the n original rows."
+        if self.kept.all():
+            return rotated(A, self.steps, back=True)
         full = np.zeros((len(self.kept), A.shape[1]))
         full[self.kept] = A
         return rotated(full, self.steps, back=True)

@@ -156,9 +156,10 @@ def refuse_duplicates(table: Table, design: Array | None = None) -> None:
         "SpikedCovariance or ConditionalCovariance, which allow for them."
     )
 
-# %% ../../nbs/core/rows.ipynb #4b507fda
+# %% ../../nbs/core/rows.ipynb #976ee4ab
 def is_serial(rows: Rows) -> bool:
     "Whether each group is more like the next one than like those further on."
+    rows = rows.take(rows.units < 500)  # enough to see it
     units = rows.units
     if (count := units.max() + 1) < 2 * FEWEST_GROUPS:
         return False

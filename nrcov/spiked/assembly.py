@@ -66,7 +66,7 @@ class SpikedFit(NamedTuple):
         )
         return SpikedFit(*parts, self.n_spikes, links)
 
-# %% ../../nbs/spiked/assembly.ipynb #865cc839
+# %% ../../nbs/spiked/assembly.ipynb #e7d3b042
 class FirstLook(NamedTuple):
     "What the standardized columns show."
 
@@ -88,11 +88,7 @@ def first_look(rows: Rows, Q: Array) -> FirstLook:
     errors = contrasts.restored(errors)
     tamed = rotated(clipped_columns(errors, rows.shares), contrasts.steps)
     dof = min(contrasts.dof, float(effective_number(np.vecdot(tamed, tamed))))
-    n = len(rows.values)
-    by_group = sp.csr_array((np.ones(n), (rows.units, np.arange(n))))
-    freedom = 1 - np.minimum(by_group @ np.square(Q).sum(axis=1), 1 / 2)
-    squares = by_group @ rows.values**2 / freedom[:, None]
-    surprise = surprises(squares, by_group @ errors**2)
+    surprise = surprises(rows, Q, errors)
     spikes = shrunk.axes[:, : clear_spikes(shrunk, dof)]
     return FirstLook(contrasts, spikes, noise, dof, surprise)
 
@@ -133,7 +129,7 @@ def unexplained(shrunk: Shrunk, whitener: sp.csr_array) -> Array:
     explained = np.square(whitener.T @ shrunk.axes) @ (1 / c - 1 / shrunk.variances)
     return 1 / np.maximum(whole - explained, 1e-15 * whole)
 
-# %% ../../nbs/spiked/assembly.ipynb #aedefbca
+# %% ../../nbs/spiked/assembly.ipynb #b1a48b93
 STEPS = ("scaling", "links", "rescaling", "optimism", "spikes", "patterns", "floor")
 
 

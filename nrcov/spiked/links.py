@@ -108,7 +108,7 @@ def blend(inverse_trees: Array, C: Array, dof: float) -> Array:
     alpha *= s > 2  # a pair is a tree
     return trees + alpha[:, None, None] * (C - trees)
 
-# %% ../../nbs/spiked/links.ipynb #3cc52f2c
+# %% ../../nbs/spiked/links.ipynb #db792641
 class Whitening(NamedTuple):
     "The symmetric square root of Ψ, its inverse, and each variable's optimism."
 
@@ -123,11 +123,12 @@ def link_whitening(W: Array, links: Links, dof: float) -> Whitening:
     pieces, optimism = [], np.zeros(W.shape[1])
     for members in component_members(precision):
         s, columns = members.shape[1], W.T[members]
-        Psi = blend(blocks_of(precision, members), columns @ columns.mT, dof)
+        C = columns @ columns.mT
+        Psi = blend(blocks_of(precision, members), C, dof)
         values, Q = np.linalg.eigh(Psi)
         root, inverse = (Q * values[:, None] ** power @ Q.mT for power in (0.5, -0.5))
         pieces.append((root.ravel(), inverse.ravel(), *block_positions(members)))
-        whitened = np.square(inverse @ columns).sum(axis=2)
+        whitened = np.vecdot(inverse @ C, inverse)
         optimism[members] = 1 / np.clip(whitened, 1 / s, 1) - 1
     root, inverse, j, k = map(np.concatenate, zip(*pieces))
     return Whitening(

@@ -5,10 +5,12 @@
 # %% auto #0
 __all__ = ['left_out_residuals', 'noise_scales', 'scale_optimism', 'surprises', 'diagonal_loading']
 
-# %% ../../nbs/spiked/scaling.ipynb #51b61269
+# %% ../../nbs/spiked/scaling.ipynb #10af6f78
 import numpy as np
+from scipy import sparse as sp
 
 from ..core.inputs import Array
+from ..core.rows import Rows
 from ..core.thresholding import column_lengths
 from .leave_one_out import Shrunk
 
@@ -33,19 +35,27 @@ def noise_scales(residuals: Array, rows: Array) -> Array:
     "What to divide each column of the rows by: the length of its left-out residuals."
     return np.maximum(column_lengths(residuals), 1e-6 * column_lengths(rows))
 
-# %% ../../nbs/spiked/scaling.ipynb #37f011c6
+# %% ../../nbs/spiked/scaling.ipynb #b1d41012
 def scale_optimism(residuals: Array) -> float:
     "The κ of equation (2), and at least 1."
     n = len(residuals)
     a = np.square(residuals / column_lengths(residuals))
-    left_out = np.minimum(a / (1 + 1e-9 - a), 50 / (n - 1)).sum() * (n - 1)
-    left_in = np.minimum(a, 50 / n).sum() * n
+    left_out = np.minimum(a / ((1 + 1e-9) - a) * (n - 1), 50).sum()
+    left_in = np.minimum(a * n, 50).sum()
     return max(float(left_out / left_in), 1)
 
-# %% ../../nbs/spiked/scaling.ipynb #0697986c
-def surprises(Z: Array, E: Array) -> Array:
-    "Equation (3) for each column, from each group's sums of squares."
-    return np.minimum(np.einsum("gj,gj->j", E, Z / np.maximum(1 - Z, 1e-9)), 30)
+# %% ../../nbs/spiked/scaling.ipynb #2e421970
+def surprises(rows: Rows, Q: Array, residuals: Array) -> Array:
+    "Equation (3) for each column of the rows, which are residuals of the design Q."
+    Z, E = (np.square(A, dtype=np.float32) for A in (rows.values, residuals))
+    leverage = np.vecdot(Q, Q)
+    if rows.groups is not None:
+        sums = sp.csr_array((np.ones(len(Z)), (rows.units, np.arange(len(Z)))))
+        Z, E, leverage = sums @ Z, sums @ E, sums @ leverage
+    E *= Z
+    Z = np.subtract(np.maximum(1 - leverage, 1 / 2)[:, None], Z, out=Z)
+    E /= np.maximum(Z, 1e-7, out=Z)
+    return np.minimum(E.sum(axis=0, dtype=float), 30)
 
 # %% ../../nbs/spiked/scaling.ipynb #418935b7
 def diagonal_loading(shares: Array, surprise: Array) -> Array:
