@@ -225,7 +225,7 @@ def plot_correlation(
         ax, values, curves[:, which], names, "correlation", title, at_value(model, held)
     )
 
-# %% ../../nbs/analysis/plots.ipynb #4c81f1af
+# %% ../../nbs/analysis/plots.ipynb #df3c1da0
 def plot_band(band: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
     """Draw a table from `volatility_band` or `correlation_band`.
 
@@ -251,9 +251,18 @@ def plot_band(band: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
     legend = ax.get_legend()
     texts = [text.get_text() for text in legend.get_texts()] if legend else []
     entries = list(zip(legend.legend_handles, texts)) if legend else []
-    (line,) = ax.plot(u := readable(band.index), band["estimate"])
-    shade = line.get_color(), 0.2
-    ax.fill_between(u, band["lower"], band["upper"], facecolor=shade)
+    u, (estimate, lower, upper) = (
+        readable(band.index),
+        band[["estimate", "lower", "upper"]].T.to_numpy(),
+    )
+    if u.dtype == object:  # classes: each band's bars stand beside the last one's
+        places = np.arange(len(u)) + 0.08 * len(entries)
+        (line,) = ax.plot(places, estimate, "o")
+        ax.vlines(places, lower, upper, color=line.get_color())
+        name_classes(ax, u)
+    else:
+        (line,) = ax.plot(u, estimate)
+        ax.fill_between(u, lower, upper, facecolor=(line.get_color(), 0.2))
     add_legend(ax, [*entries, (line, name)])
     return caption(ax, u.name, name.split(" of ")[0], ax.get_title())
 

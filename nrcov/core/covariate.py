@@ -5,10 +5,9 @@
 # %% auto #0
 __all__ = ['KINDS', 'Covariates', 'on_an_axis', 'names_classes', 'Covariate', 'learn_classes', 'learn_covariate', 'as_frame',
            'beside_rows', 'require_present', 'encode', 'require_moving', 'refuse_disguises', 'interchangeable',
-           'require_distinct', 'training_covariates', 'training_pair', 'row_covariate', 'read_query', 'query_labels',
-           'within_reach']
+           'require_distinct', 'training_covariates', 'read_query', 'query_labels', 'within_reach']
 
-# %% ../../nbs/core/covariate.ipynb #e1691340
+# %% ../../nbs/core/covariate.ipynb #42f3a4a8
 import warnings
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
@@ -25,11 +24,9 @@ from nrcov.core.inputs import (
     Array,
     Table,
     check_number,
-    fittable,
     in_days,
     listing,
     per_row,
-    read_table,
     require_unique,
     row_labels,
     to_pandas,
@@ -286,7 +283,7 @@ def require_distinct(U: Array, covariates: Covariates) -> None:
         if sizes[-1] < 1e-6 * sizes[0]:  # zero, but for rounding in single precision
             refuse([covariates[j] for j, a in zip(linear, axes[-1]) if abs(a) > 1e-4])
 
-# %% ../../nbs/core/covariate.ipynb #bcd612e1
+# %% ../../nbs/core/covariate.ipynb #1b64d80b
 def training_covariates(
     table: Table,
     y: Any,
@@ -321,20 +318,6 @@ def training_covariates(
             )
     require_distinct(U, covariates)
     return U, covariates
-
-
-def training_pair(
-    X: Any, y: Any, min_rows: int = 2, gaps: bool = False, period: Any = None
-) -> tuple[Table, Array, Covariate]:
-    table = read_table(X, gaps)
-    filled = fittable(table, min_rows)
-    U, covariates = training_covariates(table, y, period, True)
-    return filled, U[:, 0], covariates[0]
-
-
-def row_covariate(table: Table, y: Any) -> tuple[Array, Covariate]:
-    U, covariates = training_covariates(table, y, None, True)
-    return U[:, 0], covariates[0]
 
 # %% ../../nbs/core/covariate.ipynb #c76132b2
 def read_query(u: Any, covariates: Covariates) -> tuple[Array, bool]:
