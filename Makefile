@@ -1,11 +1,11 @@
-# Each target sets up what it needs in .venv. Only `docs` and `check-site` need more
-# than Python: Quarto and npm, and Chromium for the check.
+# Each target sets up what it needs in .venv. Only the site needs more than Python:
+# Quarto and npm to build it, and Chromium to check it.
 PYTHON ?= python3
 VENV ?= .venv
 export PATH := $(abspath $(VENV))/bin:$(PATH)
 BIN := $(VENV)/bin
 
-.PHONY: demo test lab docs check-site export lint check-sync studies students slides
+.PHONY: demo test lab docs check-site check-course export lint check-sync studies students slides
 
 demo: $(VENV)/.notebooks  ## run the home notebook and show its results
 	$(BIN)/python tools/demo.py
@@ -16,11 +16,14 @@ test: $(VENV)/.dev  ## every notebook, docstring example and test
 lab: $(VENV)/.dev  ## open the notebooks in JupyterLab
 	$(BIN)/jupyter lab nbs
 
-docs: $(VENV)/.dev  ## build the site in _docs
-	$(BIN)/python tools/build_site.py
+docs: $(VENV)/.dev  ## build the site in _docs; or just PAGES="core/matrix poet/nr"
+	$(BIN)/python tools/build_site.py $(PAGES)
 
-check-site: $(VENV)/.dev  ## open every built page in Chromium, at two widths
-	$(BIN)/python tools/check_site.py
+check-site: $(VENV)/.dev  ## open every built page in Chromium, at two widths; or just PAGES
+	$(BIN)/python tools/check_site.py $(PAGES)
+
+check-course: $(VENV)/.dev  ## run the built site's lessons in Chromium, with PYODIDE=folder
+	$(BIN)/python tools/check_course.py $(PYODIDE) $(LESSONS)
 
 export: $(VENV)/.dev  ## regenerate the package and README.md from the notebooks
 	$(BIN)/ruff format -q

@@ -41,9 +41,11 @@ def render(pages: list[str]) -> None:
     menu = [{"text": text, "href": f"/downloads/{file}"} for text, file in MENU.items()]
     settings["website"]["navbar"]["right"] = [{"text": "Download", "menu": menu}]
     (SOURCES / "_quarto.yml").write_text(yaml.safe_dump(settings), encoding="utf-8")
-    quarto = [shutil.which("quarto"), "render", "--log-level", "warning"]
-    files = [next(SOURCES.glob(f"{page}.*")) for page in pages and {"index", *pages}]
-    subprocess.run([*quarto, *files], cwd=SOURCES, check=True)
+    targets = [next(SOURCES.glob(f"{page}.*")) for page in pages]
+    for target in targets or [SOURCES]:
+        subprocess.run(
+            [shutil.which("quarto"), "render", target], check=True, cwd=SOURCES
+        )
 
 
 def assemble() -> None:

@@ -260,7 +260,8 @@ def finish(site: Path) -> None:
     for path in paths:
         page = path.relative_to(site).with_suffix("").as_posix()
         soup = BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
-        main = soup.main
+        if not (main := soup.main):  # Quarto's stand-in for an unrendered home page
+            continue
         numbers[page] = lay_out_equations(main)
         aim_links(main)
         link_equations(main, numbers[page])
