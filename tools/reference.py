@@ -95,8 +95,7 @@ def methods(cls: type) -> Iterator[str]:
 def entry(path: str, thing: Any) -> Iterator[str]:
     name = thing.__name__
     yield f"## {name} {{#{name}}}"
-    call = textwrap.fill(signature(path, thing), 80, subsequent_indent="    ")
-    yield f"```{{.signature}}\n{call}\n```"
+    yield f"```{{.signature}}\n{signature(path, thing)}\n```"
     yield from sections(thing)
     if inspect.isclass(thing) and (listed := list(methods(thing))):
         yield "**Methods**\n\n" + "\n".join(listed)

@@ -40,8 +40,8 @@ BROWSER_NOTE = (
     "browser only; **File → Download** saves a copy.*"
 )
 KERNEL = "@jupyterlite/pyodide-kernel-extension:kernel"
-# What sliders need beyond Pyodide's own packages. They match the JupyterLab extension
-# that `jupyter lite build` copies from this environment.
+EXTENSIONS = [KERNEL.partition(":")[0], "@jupyter-widgets/jupyterlab-manager"]
+# What sliders need beyond Pyodide's packages, in the versions that match the extension.
 WIDGETS = ["comm", "ipywidgets", "jupyterlab_widgets"]
 
 
@@ -53,12 +53,15 @@ def run(*arguments: object, cwd: Path) -> None:
         sys.exit(done.stdout + done.stderr)
 
 
-def copy_lessons(source: Path, target: Path, *opening: nbformat.NotebookNode) -> None:
-    "Copy the lessons, each with the `opening` cells under its title."
+def copy_lessons(
+    source: Path, target: Path, kernel: str, opening: list[nbformat.NotebookNode]
+) -> None:
+    "Copy the lessons, for the named kernel, with the `opening` cells under each title."
     target.mkdir(parents=True)
     for lesson in source.glob("[0-9]*.ipynb"):
         notebook = nbformat.read(lesson, as_version=4)
         notebook.cells[1:1] = opening
+        notebook.metadata.kernelspec = {"name": kernel, "display_name": "Python"}
         nbformat.write(notebook, target / lesson.name)
 
 
@@ -66,7 +69,7 @@ def write_lite(students: Path, wheel: Path, scratch: Path, output: Path) -> None
     "JupyterLite, with the lessons and every wheel that Pyodide's distribution lacks."
     note = nbformat.v4.new_markdown_cell(BROWSER_NOTE)
     install = nbformat.v4.new_code_cell("%pip install -q nrcov ipywidgets")
-    copy_lessons(students, scratch / "files", note, install)
+    copy_lessons(students, scratch / "files", "python", [note, install])
 
     pins = [f"{name}=={version(name)}" for name in WIDGETS]
     run("pip", "download", "--no-deps", "--dest", "pypi", *pins, cwd=scratch)
@@ -74,10 +77,22 @@ def write_lite(students: Path, wheel: Path, scratch: Path, output: Path) -> None
     # The name nrcov must never be looked up on PyPI, where it is not ours.
     kernel = {KERNEL: {"disablePyPIFallback": True}}
     settings = {"appName": "The nrcov course", "litePluginSettings": kernel}
-    config = {"jupyter-lite-schema-version": 0, "jupyter-config-data": settings}
-    (scratch / "jupyter-lite.json").write_text(json.dumps(config), encoding="utf-8")
-    options = ["--apps", "lab", "--no-sourcemaps", "--no-unused-shared-packages"]
-    run("jupyterlite_core", "build", *options, "--output-dir", output, cwd=scratch)
+    installed = Path(sys.prefix, "share", "jupyter", "labextensions")
+    build = {
+        "apps": ["lab"],
+        "output_dir": str(output),
+        "no_sourcemaps": True,
+        "no_unused_shared_packages": True,
+        "ignore_sys_prefix": True,  # or every extension that is installed would ship
+        "federated_extensions": [str(installed / name) for name in EXTENSIONS],
+    }
+    files = {
+        "jupyter-lite.json": {"jupyter-config-data": settings},
+        "jupyter_lite_config.json": {"LiteBuildConfig": build},
+    }
+    for name, content in files.items():
+        (scratch / name).write_text(json.dumps(content), encoding="utf-8")
+    run("jupyterlite_core", "build", cwd=scratch)
 
 
 def write_downloads(site: Path) -> None:
@@ -91,7 +106,7 @@ def write_downloads(site: Path) -> None:
         write_students(course)
         students = course / "lessons"
         note = nbformat.v4.new_markdown_cell(LOCAL_NOTE)
-        copy_lessons(students, downloads / "lessons", note)
+        copy_lessons(students, downloads / "lessons", "python3", [note])
         write_lite(students, downloads / WHEEL, scratch / "lite", site / "lite")
 
         shutil.copy(downloads / WHEEL, course)

@@ -15,7 +15,7 @@ ROOT = Path(__file__).resolve().parent.parent
 NBS = ROOT / "nbs"
 DIRECTIVE = re.compile(r"(?m)^#\| *([\w-]+):? *(.*)\n?")
 NBDEV_DIRECTIVES = {"export", "exports", "exporti"}
-STUDY_SUMMARY = "Code (run it in nbs/studies of the source archive)"
+STUDY_SUMMARY = "Imports (run in the source archive's nbs/studies)"
 
 
 def notebooks(pattern: str = "**/*") -> list[str]:
@@ -91,10 +91,14 @@ def folded(cells: Iterator[NotebookNode], study: bool) -> list[NotebookNode]:
         plain = cell.cell_type == "code" and "echo" not in cell.options
         fold = plain and (study or is_setup(cell))
         if fold:
-            summary = STUDY_SUMMARY if study else "Imports (run these first)"
-            cell.options |= {"code-fold": "true", "code-summary": summary}
+            summary = "Imports (run these first)"
+            if study:
+                summary = STUDY_SUMMARY if is_setup(cell) else "Code"
             if joinable:
-                cell.source = f"{kept.pop().source}\n\n{cell.source}"
+                before = kept.pop()
+                cell.source = f"{before.source}\n\n{cell.source}"
+                summary = before.options["code-summary"]
+            cell.options |= {"code-fold": "true", "code-summary": summary}
         kept.append(cell)
         joinable = fold and not cell.outputs
     return kept
