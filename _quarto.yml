@@ -50,6 +50,10 @@ website:
             contents:
               - conditional/conditional_covariance.ipynb
               - conditional/*
+          - section: ForecastCovariance
+            contents:
+              - forecast/forecast_covariance.ipynb
+              - forecast/*
           - section: Noise reduction and POET
             contents:
               - poet/nr.ipynb
