@@ -93,6 +93,8 @@ def browser_faults(browser: Browser, base: str, lesson: str) -> Iterator[str]:
         start = time.monotonic()
         page.get_by_role("link", name="Run in your browser").click()
         page.locator(".jp-Notebook .jp-Cell").first.wait_for()
+        # With no graphics card, drawing the spinner would slow the kernel.
+        page.add_style_tag(content="* { animation: none !important }")
         page.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for()
         page.get_by_role("menuitem", name="Run", exact=True).click()
         page.get_by_role("menuitem", name="Run All Cells", exact=True).click()

@@ -11,6 +11,7 @@ from typing import Any
 import griffe
 
 import nrcov
+from nrcov.analysis.skfolio import SkfolioCovariance
 
 # Each page's title, and the folders whose public names it lists.
 PAGES = {
@@ -24,6 +25,7 @@ PAGES = {
     "data": ("Data and simulation", {"data", "simulation"}),
 }
 PUBLIC = {f"nrcov.{name}": getattr(nrcov, name) for name in nrcov.__all__}
+PUBLIC["nrcov.analysis.skfolio.SkfolioCovariance"] = SkfolioCovariance
 
 
 def source_page(thing: Any) -> str:
