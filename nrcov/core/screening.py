@@ -96,7 +96,7 @@ def pasted_twice(X: Array, labels: pd.Index) -> Mask:
     chance = coarse and 2 * again.sum() < labels.duplicated().sum()
     return again & (not chance)
 
-# %% ../../nbs/core/screening.ipynb #9c7e740e
+# %% ../../nbs/core/screening.ipynb #3c81542c
 REASONS = {
     "summary row": "summarises the others",
     "pasted row": "repeats the label and values of an earlier row",
@@ -140,9 +140,7 @@ def screen(table: Table, max_outlier: float | None = 1000, what: str = "X") -> N
         else:
             j, *others = np.flatnonzero(found.any(axis=0))
             value, rows = table.values[found[:, j], j][0], table.row_names(found[:, j])
-            fault = (
-                f"the value {value:.6g} in {table.name(j)} ({rows}) {REASONS[reason]}."
-            )
+            fault = f"the value {value:.6g} in {table.names([j])} ({rows}) {REASONS[reason]}."
             fault += f" Look at {table.names(others)} too." if others else ""
             cure = "Correct such values, or mark them as missing"
         if what == "X":
@@ -153,7 +151,7 @@ def screen(table: Table, max_outlier: float | None = 1000, what: str = "X") -> N
             f"In {where}, {fault} {cure}. If they are true, {logs}set max_outlier=None."
         )
 
-# %% ../../nbs/core/screening.ipynb #c5db13c6
+# %% ../../nbs/core/screening.ipynb #50f3787c
 def _unreadable(frame: pd.DataFrame) -> Mask:
     "The cells that are infinite, or text in a column that also has numbers."
     found = frame.isin([np.inf, -np.inf]).to_numpy(bool, copy=True)
@@ -202,7 +200,7 @@ def check_table(X: Any, max_outlier: float | None = 1000, as_mask: bool = False)
     table = read_table(frame.mask(reasons > 0), gaps=True)
     values, where = table.values.copy(), frame.columns.get_indexer(table.columns)
     while max_outlier is not None and (varying := varying_columns(values)).any():
-        filled = ~np.isnan(values).all(axis=1)
+        filled = np.count_nonzero(~np.isnan(values), axis=1) > 0
         part = table._replace(values=values).take(filled).select(varying)
         found = next(
             (s for s in suspicions(part, max_outlier, "X") if s[1].any()), None
