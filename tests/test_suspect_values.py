@@ -10,8 +10,8 @@ import nrcov
 PORTFOLIOS = nrcov.load_portfolios()
 RETURNS, MARKET = PORTFOLIOS.data.iloc[-120:, :5], PORTFOLIOS.market.iloc[-120:]
 ENTRY_POINTS = """
-    SpikedCovariance ConditionalCovariance POET SPOET NRPOET NRPCA NCM DCM
-    KernelCovariance find_links changing_links dependence_test volatility_band
+    SpikedCovariance ConditionalCovariance ForecastCovariance POET SPOET NRPOET NRPCA
+    NCM DCM KernelCovariance find_links changing_links dependence_test volatility_band
     correlation_band walk_forward
 """.split()
 
@@ -59,6 +59,13 @@ def test_no_suspicion_is_left_when_turned_off():
 def test_a_correlation_matrix_is_not_data():
     with pytest.raises(ValueError, match="symmetric"):
         call("SpikedCovariance", PORTFOLIOS.data.corr())
+
+
+def test_raw_intensities_are_told_to_take_logarithms():
+    raw = np.random.default_rng(0).lognormal(8, 1.7, (40, 200))
+    with pytest.raises(ValueError, match="Take logarithms"):
+        call("SpikedCovariance", raw)
+    assert nrcov.check_table(np.log(raw)).empty
 
 
 def test_a_dead_asset_is_refused_whichever_way_it_last_moved():

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['REASONS', 'are_dates', 'ends_in_summary', 'summary_rows', 'pasted_twice', 'suspicions', 'screen', 'check_table']
 
-# %% ../../nbs/core/screening.ipynb #0343439b
+# %% ../../nbs/core/screening.ipynb #6aa7ce18
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -22,7 +22,13 @@ from nrcov.core.inputs import (
     to_pandas,
     varying_columns,
 )
-from .suspects import coded_cells, sort_columns, stale_cells, wild_cells
+from nrcov.core.suspects import (
+    coded_cells,
+    needs_logarithms,
+    sort_columns,
+    stale_cells,
+    wild_cells,
+)
 
 # %% ../../nbs/core/screening.ipynb #5b3994c0
 def are_dates(labels: pd.Index) -> bool:
@@ -96,7 +102,7 @@ def pasted_twice(X: Array, labels: pd.Index) -> Mask:
     chance = coarse and 2 * again.sum() < labels.duplicated().sum()
     return again & (not chance)
 
-# %% ../../nbs/core/screening.ipynb #3c81542c
+# %% ../../nbs/core/screening.ipynb #fba43b1f
 REASONS = {
     "summary row": "summarises the others",
     "pasted row": "repeats the label and values of an earlier row",
@@ -120,6 +126,12 @@ def suspicions(table: Table, limit: float, what: str) -> Iterator[tuple[str, Mas
             yield "pasted row", pasted_twice(X, labels)
     columns = sort_columns(X)
     yield "code", coded_cells(X, columns)
+    if what == "X" and needs_logarithms(columns):
+        raise ValueError(
+            "The columns of X are so skewed, across orders of magnitude, that these rows "
+            "cannot show their variances. Take logarithms (np.log or np.log1p), or set "
+            "max_outlier=None."
+        )
     yield "wild value", wild_cells(X, columns, limit)
     yield "stale run", stale_cells(X, columns)
 
@@ -133,14 +145,13 @@ def screen(table: Table, max_outlier: float | None = 1000, what: str = "X") -> N
         if not found.any():
             continue
         if found.ndim == 1:
-            fault, cure = (
-                f"{table.row_names(found)} {REASONS[reason]}.",
-                "Drop such rows",
-            )
+            fault = f"{table.row_names(found)} {REASONS[reason]}."
+            cure = "Drop such rows"
         else:
             j, *others = np.flatnonzero(found.any(axis=0))
-            value, rows = table.values[found[:, j], j][0], table.row_names(found[:, j])
-            fault = f"the value {value:.6g} in {table.names([j])} ({rows}) {REASONS[reason]}."
+            value = table.values[found[:, j], j][0]
+            place = f"{table.names([j])} ({table.row_names(found[:, j])})"
+            fault = f"the value {value:.6g} in {place} {REASONS[reason]}."
             fault += f" Look at {table.names(others)} too." if others else ""
             cure = "Correct such values, or mark them as missing"
         if what == "X":
@@ -151,7 +162,7 @@ def screen(table: Table, max_outlier: float | None = 1000, what: str = "X") -> N
             f"In {where}, {fault} {cure}. If they are true, {logs}set max_outlier=None."
         )
 
-# %% ../../nbs/core/screening.ipynb #50f3787c
+# %% ../../nbs/core/screening.ipynb #7c623ee6
 def _unreadable(frame: pd.DataFrame) -> Mask:
     "The cells that are infinite, or text in a column that also has numbers."
     found = frame.isin([np.inf, -np.inf]).to_numpy(bool, copy=True)
@@ -170,7 +181,8 @@ def check_table(X: Any, max_outlier: float | None = 1000, as_mask: bool = False)
     Parameters
     ----------
     X : array or data frame of shape (n, p)
-        It is not changed. One that cannot be read at all raises `ValueError`.
+        It is not changed. A fault of the whole table, such as a column of text or a
+        need for logarithms, raises `ValueError`.
     max_outlier : float or None
         As in the estimators. With `None`, only infinities and text are listed.
     as_mask : bool

@@ -4,17 +4,17 @@
 
 # %% auto #0
 __all__ = ['CHANCE', 'Sorted', 'sort_columns', 'extreme_gaps', 'finest_steps', 'zero_inflated', 'coded_columns', 'coded_cells',
-           'tail_index', 'wild_cells', 'stale_rows', 'stale_cells']
+           'tail_index', 'wild_cells', 'stale_rows', 'stale_cells', 'needs_logarithms']
 
-# %% ../../nbs/core/suspects.ipynb #b1c412a4
+# %% ../../nbs/core/suspects.ipynb #af891290
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import gammaln
+from scipy.special import gammaln, ndtr
 
 from .inputs import Array, Indices, Mask
 
-# %% ../../nbs/core/suspects.ipynb #3f31bc3d
+# %% ../../nbs/core/suspects.ipynb #3d10ea77
 CHANCE = 1e-3
 
 
@@ -28,6 +28,13 @@ class Sorted(NamedTuple):
         "Each column's value that far from its least (0) to its greatest (1)."
         ranks = np.rint(share * (self.counts - 1)).astype(int)
         return self.values[np.arange(len(ranks)), ranks]
+
+    def quantile(self, share: float) -> Array:
+        "Each column's quantile, interpolated with rank i of n at (i - 1/2) / n."
+        place = np.clip(share * self.counts - 0.5, 0, self.counts - 1)
+        ranks = np.array([np.floor(place), np.ceil(place)], dtype=int)
+        low, high = self.values[np.arange(len(place)), ranks]
+        return low + place % 1 * (high - low)
 
     def only(self, which: Indices) -> "Sorted":
         "Some of the columns."
@@ -44,7 +51,7 @@ def sort_columns(X: Array) -> Sorted:
     counts[gappy] -= np.isnan(values[gappy]).sum(axis=1)
     return Sorted(values, counts)
 
-# %% ../../nbs/core/suspects.ipynb #2c123d78
+# %% ../../nbs/core/suspects.ipynb #16ff9a39
 def extreme_gaps(columns: Sorted, end: int) -> tuple[Indices, Array, Array]:
     "k, g and g / s of equation (1), for each column's least (0) or greatest (1) value."
     heights = columns.values - columns.at(end)[:, None]
@@ -55,7 +62,7 @@ def extreme_gaps(columns: Sorted, end: int) -> tuple[Indices, Array, Array]:
     heights /= g[:, None]
     np.fmax(heights, 0, out=heights)  # gaps add nothing to the sums
     variances = np.vecdot(heights, heights) / m - (heights.sum(axis=1) / m) ** 2
-    return k, g, np.where(m >= 5, np.maximum(variances, 1e-16) ** -0.5, 0)
+    return k, g, np.where(m >= 8, np.maximum(variances, 1e-16) ** -0.5, 0)
 
 
 def finest_steps(columns: Sorted) -> Array:
@@ -185,3 +192,14 @@ def stale_cells(X: Array, columns: Sorted) -> Mask:
         seen = ~np.isnan(X[:, j])
         found[seen, j] = stale_rows(X[seen, j], shortest, p)
     return found
+
+# %% ../../nbs/core/suspects.ipynb #e726f7cd
+def needs_logarithms(columns: Sorted) -> bool:
+    "Whether the typical column is too skewed for its rows to show its variance."
+    (p, n), h = columns.values.shape, 0.8
+    steps = np.diff([columns.quantile(ndtr(z * h)) for z in range(-2, 3)], axis=0)
+    steps = np.where(steps[2] > steps[1], steps[1:], steps[2::-1])  # short side first
+    growth = np.divide(steps[1:], steps[:-1], np.ones((2, p)), where=steps.all(axis=0))
+    sigma = np.log(np.median(growth, axis=1).min()) / h
+    unseen = n * ndtr(-2 * sigma) < 1
+    return bool(n >= 20 and unseen and sigma > 1.3 + 5 / np.sqrt(n * p))
