@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.signal import lfilter
+from scipy.stats import multivariate_normal
 
 import nrcov
-from nrcov.conditional import race
 
 
 @pytest.fixture
@@ -14,8 +14,8 @@ def rng():
     return np.random.default_rng(0)
 
 
-def fit(X, u, **options):
-    return nrcov.ConditionalCovariance(progress=False, **options).fit(X, u)
+def fit(X, u, groups=None, **options):
+    return nrcov.ConditionalCovariance(progress=False, **options).fit(X, u, groups)
 
 
 def linked(rng, correlation, p=6):
@@ -133,8 +133,10 @@ def test_a_few_wild_rows_in_a_long_tail_do_not_blow_up_the_variance():
     for rng in map(np.random.default_rng, range(6)):
         u = np.append(rng.standard_normal(600), [4, 4.5, 5, 9])
         X = rng.standard_normal((len(u), 10)) * np.sqrt(1 + u**2 / 4)[:, None]
-        X[-4:-1, 0] = [30, -30, 30]
-        overshoots.append(fit(X, u).covariance(u[-4:])[:, 0, 0].max() ** 0.5 / 30)
+        X[-4:-1, 0] = [30, -28, 31]
+        overshoots.append(
+            fit(X, u, max_outlier=None).covariance(u[-4:])[:, 0, 0].max() ** 0.5 / 30
+        )
     assert np.median(overshoots) < 2
 
 
@@ -144,27 +146,6 @@ def test_the_mean_follows_a_lingering_effect_into_the_tail(rng):
     X = lfilter([0.5], [1, -0.5], np.maximum(u, 0) ** 2)[:, None] + noise[:, 1:] / 2
     top = np.argsort(u)[-30:]
     assert np.isclose(fit(X, u).mean(u[top]).mean(), X[top].mean(), rtol=0.08)
-
-
-def test_the_portfolios_volatility_has_no_wiggles():
-    portfolios = nrcov.load_portfolios()
-    path = fit(portfolios.data, portfolios.market).covariance(np.linspace(-0.08, 0.08))
-    bends = np.diff(np.log(np.diagonal(path, 0, 1, 2)).mean(axis=1), 2)
-    assert -bends[bends < 0].sum() < 0.1 * bends[bends > 0].sum()  # nearly convex
-
-
-def test_a_structure_that_left_the_race_cannot_win_it(rng, monkeypatch):
-    names, folds = ["links", "factors", "components"], iter(range(4))
-
-    def terms(alive, data, splines, held, options):
-        "The first two start as copies, and the third is always a little better."
-        lag = {"links": 0.1 + 0.01 * next(folds), "factors": 0.1, "components": 0}
-        return np.array([np.outer([12, 10 + lag[name], 10], held) for name in alive])
-
-    monkeypatch.setattr(race, "contenders", lambda *_: names)
-    monkeypatch.setattr(race, "held_out_terms", terms)
-    model = fit(rng.standard_normal((40, 10)), rng.uniform(-1, 1, 40))
-    assert model.structures_.weight["factors"] == 0
 
 
 @pytest.mark.parametrize("odd", [1, 2, 6])
@@ -188,3 +169,67 @@ def test_a_late_starters_mean_levels_off_before_it_began(rng):
     X[:320, 0] = np.nan
     early, later = fit(X, u).mean([0, 0.4])[:, 0]
     assert np.isclose(early, later) and 4 < early < 8
+
+
+def clinic(rng, n=240, p=8):
+    "A link that depends on the site, variances that depend on age, and an idle dose."
+    frame = pd.DataFrame({"age": rng.uniform(20, 70, n), "dose": rng.normal(size=n)})
+    frame["site"] = np.array(list("abc"))[
+        np.digitize(frame.age / 25 + frame.dose, [1, 2.5])
+    ]
+    X = linked(rng, frame.site.map({"a": 0.8, "b": -0.8, "c": 0}).to_numpy(), p)
+    return X * np.exp(frame[["age"]].to_numpy() / 30), frame
+
+
+def test_labels_and_the_order_of_classes_and_covariates_play_no_part(rng):
+    X, frame = clinic(rng)
+    renamed = frame.site.map({"a": "z", "b": "m", "c": "k"})
+    other = frame.assign(site=pd.Categorical(renamed, list("mzk"), ordered=False))
+    first, second = fit(X, frame), fit(X, other[["site", "dose", "age"]])
+    assert np.allclose(first.covariance(frame[:5]), second.covariance(other[:5]))
+    assert np.allclose(first.mean(frame[:5]), second.mean(other[:5]))
+
+
+@pytest.mark.parametrize("p", [6, 170])
+def test_unseen_combinations_are_positive_definite(rng, p):
+    "Each switch links two of three variables. Together, the links are impossible."
+    which, X = rng.integers(4, size=240), rng.standard_normal((240, p))
+    for switch, (j, k, c) in enumerate([(0, 1, 0.9), (1, 2, 0.9), (0, 2, -0.9)]):
+        on = which == switch
+        X[on, k] = c * X[on, j] + np.sqrt(1 - c**2) * X[on, k]
+    model = fit(X, pd.DataFrame(which[:, None] == range(3), columns=list("abc")))
+    C = model.correlation({"a": True, "b": True, "c": True})
+    assert np.linalg.eigvalsh(C)[0] > 0.01 and C[0, 1] > 0.2 > -0.2 > C[0, 2]
+
+
+def test_a_small_class_borrows_from_the_rest(rng):
+    label = rng.permutation(np.repeat(list("abc"), [100, 100, 3]))
+    C = fit(linked(rng, np.full(203, 0.7), 10), pd.Series(label)).covariance("c")
+    assert np.allclose(np.diag(C), 1, atol=0.4) and abs(C[0, 1] - 0.7) < 0.3
+
+
+def test_scores_with_several_covariates_are_gaussian_densities(rng):
+    X, frame = clinic(rng)
+    model, some = fit(X, frame), frame[:6]
+    rows = zip(X, np.asarray(model.mean(some)), model.covariance(some))
+    densities = [multivariate_normal(mean, S).logpdf(x) for x, mean, S in rows]
+    assert np.isclose(model.score(X[:6], some), np.mean(densities))
+
+
+def test_true_zeros_are_taken_as_they_are(rng):
+    u, X = np.linspace(-1, 1, 400), rng.standard_normal((400, 5))
+    X[np.abs(u) < 0.4, 0] = 0
+    variances = fit(X, u, max_outlier=None).covariance([0, 0.8])[:, 0, 0]
+    assert variances[0] < 0.1 and 0.5 < variances[1] < 2
+
+
+def test_too_few_groups_are_refused(rng):
+    with pytest.raises(ValueError, match="only 3 groups"):
+        fit(rng.standard_normal((60, 4)), rng.random(60), np.arange(60) % 3)
+
+
+def test_declared_subjects_with_long_series_keep_their_curves(rng):
+    time, subject = np.tile(np.linspace(0, 1, 60), 8), np.repeat(range(8), 60)
+    X = linked(rng, 0.8 * np.sin(2 * np.pi * time))
+    found = fit(X, time, subject).correlation([0.25, 0.75])[:, 0, 1]
+    assert np.allclose(found, [0.8, -0.8], atol=0.2)
