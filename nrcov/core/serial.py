@@ -6,10 +6,9 @@
 __all__ = ['INDEPENDENT', 'LOADING', 'MAX_ORDER', 'previous_rows', 'lagged', 'LagCorrelation', 'lag_correlation', 'column_order',
            'some_columns', 'autocorrelations', 'effective_rows', 'lattice_step', 'Autoregression', 'shrunk_to_mean',
            'fit_autoregression', 'restricted_autoregression', 'block_labels', 'block_sums', 'inflation', 'lag_products',
-           'lasting_autocorrelations', 'whiten', 'zeroed', 'persistence']
+           'lasting_autocorrelations']
 
-# %% ../../nbs/core/serial.ipynb #3570ce8b
-from functools import partial
+# %% ../../nbs/core/serial.ipynb #679d7e17
 from typing import NamedTuple
 
 import numpy as np
@@ -259,33 +258,3 @@ def lasting_autocorrelations(Z: Array, basis: Array) -> Array:
         positive = np.r_[gamma[1:] + gamma[:-1] > 0, True, False]
         gamma = np.maximum(gamma[: positive.argmin()], 0)
     return gamma
-
-# %% ../../nbs/core/serial.ipynb #ca60542c
-def whiten(Z: Array, rho: Array | float) -> Array:
-    "The innovations of equation (2). A value with none before it is kept as it is."
-    if not np.any(rho):
-        return Z
-    fresh = (Z[1:] - rho * Z[:-1]) / np.sqrt(1 - rho**2)
-    return np.vstack([Z[:1], np.where(np.isnan(Z[:-1]), Z[1:], fresh)])
-
-
-def zeroed(X: Array) -> Array:
-    "X with zero in its gaps; X itself if it has none."
-    return np.where(np.isnan(X), 0, X) if np.isnan(X.sum()) else X
-
-
-def persistence(Z: Array) -> Array:
-    "Each centred column's lag-one correlation, shrunk to their mean: equation (3)."
-    now, before, pairs = Z[1:], Z[:-1], len(Z) - 1.0
-    if np.isnan(Z.sum()):
-        both = ~np.isnan(now + before)
-        now, before = np.where(both, now, 0), np.where(both, before, 0)
-        pairs = max(both.sum(axis=0).mean(), 1)
-    dot = partial(np.einsum, "ij,ij->j")
-    own = 2 * dot(now, before) / (dot(now, now) + dot(before, before) + 1e-300)
-    shared = own.mean() * (1 + 2 / len(Z))
-    if abs(shared) < max(0.05, 3 / np.sqrt(pairs * len(own))):
-        shared = 0.0
-    noise = 1.5 * max(1 - shared**2, 0.1) / pairs
-    trust = 1 - noise / max(own.var(), noise)
-    return np.clip(shared + trust * (own - own.mean()), -0.95, 0.95)
