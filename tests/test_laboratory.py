@@ -217,3 +217,34 @@ def test_a_pipeline_gets_the_corrected_scores(rng):
     scores = (model := nrcov.NRPCA(1)).fit_transform(X[:50])
     assert np.isnan(scores[3]) and (np.delete(scores, 3, 0) == model.scores_).all()
     assert model.components_[0, 9] == 0
+
+
+def direct_links(X, **how):
+    links = nrcov.find_links(X, partial=True, **QUIET, **how)
+    return {frozenset(pair) for pair in zip(links["first"], links["second"])}
+
+
+def test_direct_links_ignore_units_and_order(rng):
+    X = pd.DataFrame(rng.normal(size=(100, 150)))
+    for j in range(1, 30):
+        X[j] += 0.9 * X[j - 1]
+    chain, found = {frozenset([j - 1, j]) for j in range(1, 30)}, direct_links(X)
+    assert len(found & chain) >= 23 and len(found - chain) <= 3
+    assert direct_links((X * rng.normal(size=150) + 4).iloc[:, ::-1]) == found
+    assert len(direct_links(holes(X, rng, 0.02)) & chain) >= 20
+
+
+@pytest.mark.parametrize("declared", [True, False])
+def test_replicates_make_no_direct_links(rng, declared):
+    X, who = rng.normal(size=(60, 100)), np.arange(180) % 60
+    X[:, 1] += 3 * X[:, 0]
+    X = X[who] + 0.1 * rng.normal(size=(180, 100))
+    found = direct_links(X, groups=who if declared else None)
+    assert frozenset([0, 1]) in found and len(found) <= 2
+
+
+@pytest.mark.parametrize(("n", "p"), [(12, 2), (12, 40), (200, 6)])
+def test_a_copied_column_is_directly_linked(rng, n, p):
+    X = rng.normal(size=(n, p))
+    X[:, 1] = X[:, 0]
+    assert direct_links(X) == {frozenset([0, 1])}

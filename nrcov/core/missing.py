@@ -215,11 +215,13 @@ def observed_ridge(F: Array, kappa: Array, filled: Array, seen: Mask) -> Array:
         residual -= step * image
     return b
 
-# %% ../../nbs/core/missing.ipynb #2a4a9328
-def factor_scores(Y: Array, nu: float, share: float) -> tuple[Array, Array, Array]:
+# %% ../../nbs/core/missing.ipynb #3e99d3ac
+def factor_scores(
+    Y: Array, d: int, nu: float, share: float
+) -> tuple[Array, Array, Array]:
     "The scores of the components of Y that beat noise, and their v and κ of (8)."
-    (n, p), found = Y.shape, spectrum(Y, assume_centered=True)
-    values = found.values * n / nu
+    p, found = Y.shape[1], spectrum(Y, assume_centered=True, ties=d)
+    values = found.values * found.dof / nu
     m = np.count_nonzero(values > share * (1 + np.sqrt(p / nu)) ** 2)
     m = min(m, count_spikes(found) if p > nu else len(values) // 2, int(nu / 2))
     kappa = p / (values[:m] - share * p / nu)
@@ -234,7 +236,7 @@ def freedom_left(counts: Array, kappa: Array) -> Array:
         left = counts / (1 + (1 / (left + kappa[:, None])).sum(axis=0))
     return left
 
-# %% ../../nbs/core/missing.ipynb #4c52718a
+# %% ../../nbs/core/missing.ipynb #18216209
 class RoughModel(NamedTuple):
     "A factor model for a table with gaps."
 
@@ -253,7 +255,7 @@ def rough_model(rows: Rows, design: Array) -> RoughModel:
     d, share = basis.shape[1], counts.mean() / nu
     for turn in range(20):
         centred = filled - basis @ (basis.T @ filled)
-        scores, errors, kappa = factor_scores(centred / np.sqrt(psi), nu, share)
+        scores, errors, kappa = factor_scores(centred / np.sqrt(psi), d, nu, share)
         v = errors * (1 - 0.7**turn)
         F = np.c_[basis * np.sqrt(nu), scores * np.sqrt(1 - v)]
         penalties = np.r_[np.tile(psi, (d, 1)), kappa[:, None] + np.outer(v, counts)]
