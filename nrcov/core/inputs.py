@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['Array', 'Indices', 'Mask', 'Seed', 'NAMELESS', 'listing', 'Table', 'to_pandas', 'row_labels', 'require_unique',
-           'per_row', 'with_groups', 'read_table', 'refuse_extra_rows', 'varying_columns', 'fittable', 'training_table',
-           'positions', 'check_number', 'in_days', 'check_choice']
+           'per_row', 'with_groups', 'read_table', 'varying_columns', 'fittable', 'training_table', 'positions',
+           'check_number', 'in_days', 'check_choice']
 
-# %% ../../nbs/core/inputs.ipynb #798ffff1
+# %% ../../nbs/core/inputs.ipynb #0b538cbb
 from collections.abc import Collection
 from datetime import timedelta
 from itertools import islice
@@ -22,10 +22,6 @@ from pandas.api.types import is_complex_dtype, is_numeric_dtype
 from scipy import sparse as sp
 from sklearn.utils import check_array
 
-from nrcov.core.misreading import (
-    pasted_twice,
-    summary_in_last_row,
-)
 from .resources import require_memory
 
 # %% ../../nbs/core/inputs.ipynb #f7ca8717
@@ -300,21 +296,6 @@ def read_table(
             "SpikedCovariance or ConditionalCovariance, which work with gaps."
         )
     return with_groups(table._replace(filled=filled), groups, weights)
-
-# %% ../../nbs/core/inputs.ipynb #a2e3d3c2
-def refuse_extra_rows(table: Table) -> None:
-    "Refuse a last row that summarises the others, and rows that were pasted twice."
-    rows = pd.RangeIndex(len(table.values)) if table.rows is None else table.rows
-    if kind := summary_in_last_row(table.values, rounded=isinstance(rows[-1], str)):
-        raise ValueError(
-            f"Row {listing(rows[-1:])} summarises the others: it is their {kind}. Drop it."
-        )
-    if len(twice := pasted_twice(table.values, rows)):
-        raise ValueError(
-            f"X repeats row {listing(twice.unique())}, with the same label and the same "
-            "values. Drop the copies: X[~X.index.duplicated()]. If they are meant, as "
-            "in a resample, pass X.reset_index(drop=True)."
-        )
 
 # %% ../../nbs/core/inputs.ipynb #eb71bae7
 def varying_columns(X: Array) -> Mask:
