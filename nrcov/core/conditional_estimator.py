@@ -56,7 +56,7 @@ def terms_at(matrices: Matrices, residuals: Array, u: Array) -> Array:
         terms[:, alike] = gaussian_terms(matrix, residuals[alike])
     return terms
 
-# %% ../../nbs/core/conditional_estimator.ipynb #6e96ca31
+# %% ../../nbs/core/conditional_estimator.ipynb #d0dafb54
 class ConditionalModel(Estimator):
     "From tables and queries to plain arrays. Subclasses write the first three methods."
 
@@ -102,10 +102,8 @@ class ConditionalModel(Estimator):
         if len(covariates) == 1:
             seen["u_range_"] = float(U.min()), float(U.max())
         varying = self._screen(filled, U[:, 0])
-        extra = (covariates,)[: self._estimate.__code__.co_argcount - 3]
-        return self._store(
-            filled, seen | self._estimate(varying, self._points(U), *extra)
-        )
+        found = self._estimate(varying, self._points(U), covariates)
+        return self._store(filled, seen | found)
 
     def _refit(self, table: Table, U: Array) -> Measure:
         part = copy(self)

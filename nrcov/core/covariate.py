@@ -196,11 +196,14 @@ def beside_rows(table: Table, y: Any) -> pd.DataFrame:
     order = per_row(table, np.arange(len(frame)), what)[table.filled]
     return frame.iloc[order.to_numpy()].set_axis(order.index)
 
-# %% ../../nbs/core/covariate.ipynb #15d59a18
+# %% ../../nbs/core/covariate.ipynb #9ac96f69
 def require_present(frame: pd.DataFrame) -> None:
     "Refuse a missing or infinite value of a covariate."
     for name, column in frame.items():
-        if (unusable := column.isna() | column.isin([np.inf, -np.inf, ""])).any():
+        unusable = pd.isna(values := column.to_numpy())
+        if values.dtype.kind in "fO":
+            unusable = unusable | pd.Index(values, object).isin([np.inf, -np.inf, ""])
+        if unusable.any():
             raise ValueError(
                 f"The covariate {name!r} has NaN or infinity in row "
                 f"{listing(frame.index[unusable])}. Fill in those values, or drop those "
