@@ -106,3 +106,13 @@ def test_durations_are_drawn_in_hours():
     model = nrcov.KernelCovariance().fit(X, pd.to_timedelta(np.arange(60), "h"))
     ax = nrcov.plot_volatility(model)
     assert (ax.get_xlabel(), ax.lines[0].get_xdata().max()) == ("u (hours)", 59)
+
+
+def test_a_constant_column_is_drawn_flat(draw):
+    X, u = draw(p=3)
+    model = nrcov.ConditionalCovariance().fit(X.assign(z=2.0), u)
+    assert (nrcov.plot_mean(model).lines[3].get_ydata() == 2).all()
+    assert (nrcov.plot_volatility(model).lines[3].get_ydata() == 0).all()
+    shown = nrcov.plot_heatmap(model, 0.0, ["z", "v0", "v1"]).images[0].get_array()
+    assert (shown[0, 1:] == 0).all()
+    assert len(nrcov.plot_heatmap(model, 0.0).get_yticklabels()) == 4

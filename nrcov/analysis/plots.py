@@ -126,7 +126,7 @@ def plot_mean(
         ax, values, means[:, which], names, "mean", title, at_value(model, held)
     )
 
-# %% ../../nbs/analysis/plots.ipynb #d53c22f2
+# %% ../../nbs/analysis/plots.ipynb #608e3620
 def plot_volatility(
     model: Any,
     columns: Any = None,
@@ -152,8 +152,8 @@ def plot_volatility(
     """
     values, held = sweep(model, u, against, fixed)
     matrices = along(model, held | {values.name: values})[1]
-    sd = np.array([volatilities(matrix) for matrix in matrices])
-    which, names, title = pick(winner(model), columns, np.log(sd))
+    sd = np.sqrt([matrix.diagonal() for matrix in matrices])
+    which, names, title = pick(winner(model), columns, np.log(np.where(sd > 0, sd, 1)))
     return draw_curves(
         ax,
         values,

@@ -49,7 +49,7 @@ def estimate_of(model: Any, u: Any = None) -> Any:
     )
     raise TypeError(f"This {type(model).__name__} holds no covariance matrix. {cure}")
 
-# %% ../../nbs/analysis/sources.ipynb #d3c48dbb
+# %% ../../nbs/analysis/sources.ipynb #5e3d3c60
 def matrix_of(source: Any, u: Any = None) -> CovarianceMatrix:
     "The covariance matrix of a fitted estimator (at `u`, if conditional), or of an array."
     source = winner(source)
@@ -79,11 +79,12 @@ def matrix_of(source: Any, u: Any = None) -> CovarianceMatrix:
 
 
 def volatilities(matrix: CovarianceMatrix) -> Array:
-    "The standard deviations."
+    "The standard deviations to divide by: 1 for a constant variable."
     variances = np.asarray(matrix.diagonal())
-    if len(bad := np.flatnonzero(~(variances > 0))):
-        raise ValueError(f"Variable {listing(names_of(matrix)[bad])} has no variance.")
-    return np.sqrt(variances)
+    if len(bad := np.flatnonzero(~(variances >= 0))):
+        name = listing(names_of(matrix)[bad])
+        raise ValueError(f"The variance of variable {name} is negative or missing.")
+    return np.sqrt(np.where(variances > 0, variances, 1))
 
 # %% ../../nbs/analysis/sources.ipynb #8acdc076
 def fitted_conditional(model: Any) -> ConditionalEstimator:
