@@ -193,6 +193,10 @@ def test_starter_and_check_quote_no_line_of_the_solution(lesson, build):
         (9, " / np.sqrt(1 - rho ** 2)", "", "variance one"),
         (9, "e[1:] - rho * e[:-1]", "e[1:] + rho * e[:-1]", "memory is left"),
         (10, "lambda u: matrix", "model.at", "ignore u"),
+        (11, "u.copy()", "u", "leave u as it was"),
+        (11, "permutation(u[classes == name])", "choice(u, 20)", "exactly once"),
+        (12, "exponential(x,", "colleague(x,", "its own month"),
+        (12, "np.sqrt(", "(", "not a variance"),
     ],
 )
 def test_a_common_mistake_gets_its_own_hint(number, right, wrong, hint, build, capsys):
