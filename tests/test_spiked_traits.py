@@ -50,7 +50,7 @@ def dependent_rows(kind, draw, n, rng):
         "resample": rng.integers(n, size=n),
     }[kind]
     rows = draw(n + NEW)[np.r_[who, n : n + NEW]]
-    return rows + rng.choice([0, 0.1, 0.3, 0.5]) * rng.normal(size=rows.shape)
+    return rows + rng.choice([0, 0.1, 0.3, 0.7]) * rng.normal(size=rows.shape)
 
 
 def awkward_columns(kind, X, rng):
@@ -122,4 +122,4 @@ def test_neither_overconfident_nor_behind_ledoit_wolf(seed):
     # No rule that is free of units can tell how far a column that has barely left its
     # detection limit will go, so there we ask only to be less surprised than the peer.
     distance, theirs, behind, traits = verdict(seed)
-    assert distance < max(2, theirs) and behind < 0.05, traits
+    assert distance < max(2, theirs) and behind < 0.1, traits

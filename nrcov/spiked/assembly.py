@@ -129,7 +129,7 @@ def unexplained(shrunk: Shrunk, whitener: sp.csr_array) -> Array:
     explained = np.square(whitener.T @ shrunk.axes) @ (1 / c - 1 / shrunk.variances)
     return 1 / np.maximum(whole - explained, 1e-15 * whole)
 
-# %% ../../nbs/spiked/assembly.ipynb #b1a48b93
+# %% ../../nbs/spiked/assembly.ipynb #ebd74dfe
 STEPS = ("scaling", "links", "rescaling", "optimism", "spikes", "patterns", "floor")
 
 
@@ -148,8 +148,8 @@ def fit_complete(
     contrasts, spikes, scales, dof, surprise = first_look(rows._replace(values=Z), Q)
     m = spikes.shape[1]
 
-    if "scaling" in without:
-        scales = np.ones(p)
+    allowance = 0 if "floor" in without else min(surprise.mean(), 1)
+    scales = np.ones(p) if "scaling" in without else np.sqrt(scales**2 + allowance)
     A, whitener = sp.diags_array(scales), sp.diags_array(1 / scales)
     links, noise = NO_LINKS, np.ones(p)
     if "links" not in without and m < contrasts.dof:  # step 3
@@ -164,7 +164,9 @@ def fit_complete(
     errors = left_out_residuals(shrunk_spectrum(white))
     kappa = 1 if "optimism" in without else scale_optimism(errors)
     if "scaling" not in without and "rescaling" not in without:
-        scales = noise_scales(errors, white.values)
+        scales = np.sqrt(
+            noise_scales(errors, white.values) ** 2 + allowance / scales**2
+        )
         A, whitener = A @ sp.diags_array(scales), sp.diags_array(1 / scales) @ whitener
         white = white._replace(values=white.values / scales)
 
