@@ -6,7 +6,7 @@
 __all__ = ['takes_gaps', 'in_time_order', 'holdings', 'outcomes', 'mean_of', 'Replay', 'WalkForward', 'named_estimators',
            'collected', 'walk_forward', 'plot_risk']
 
-# %% ../../nbs/analysis/backtest.ipynb #89ba1b9c
+# %% ../../nbs/analysis/backtest.ipynb #3b3aef03
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -35,13 +35,13 @@ from ..core.screening import screen
 from nrcov.forecast.forecast_covariance import (
     refuse_prices,
     require_time_order,
-    stale_cells,
+    standing_still,
 )
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/analysis/backtest.ipynb #70a21957
+# %% ../../nbs/analysis/backtest.ipynb #7e715602
 def takes_gaps(estimator: Any) -> bool:
     "Whether an estimator declares that it can be fitted to a table with NaN."
     tagged = hasattr(estimator, "__sklearn_tags__")
@@ -59,7 +59,7 @@ def in_time_order(
     frame = pd.DataFrame(table.values, table.rows, table.columns)[table.filled]
     require_time_order(frame.index)
 
-    seen = frame.mask(stale_cells(frame))
+    seen = frame.mask(standing_still(frame))
     if max_outlier is not None:
         traded = table.take(table.filled)._replace(values=seen.to_numpy())
         refuse_prices(traded)
@@ -257,7 +257,7 @@ def collected(future: pd.DataFrame, held: Mask, found: dict[Any, Array]) -> Walk
     )
     return WalkForward(gains, weights, risk, loss, likelihood)
 
-# %% ../../nbs/analysis/backtest.ipynb #ec9a3874
+# %% ../../nbs/analysis/backtest.ipynb #d92cccf7
 def walk_forward(
     estimators: Any,
     returns: Any,
@@ -287,7 +287,7 @@ def walk_forward(
         Fit to the last `window` rows, every `step` rows. An estimator with `partial_fit`
         is fitted to the first window, and then given every row.
     max_outlier : float or None
-        Refuse suspect values as `SpikedCovariance` does. `None` accepts every value.
+        Refuse prices, and suspect values (see `check_table`). `None` accepts them.
     n_jobs, progress
         The number of threads (-1 for all cores), and whether long work shows a bar.
     level : float

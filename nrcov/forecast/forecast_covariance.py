@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['CONTEXT', 'Recent', 'RELEASE', 'summed_forecast', 'volatility_ratio', 'scenarios', 'require_time_order',
-           'stale_cells', 'refuse_prices', 'read_rows', 'labelled_rows', 'matched', 'screen_after', 'SeriesEstimator',
-           'ForecastCovariance']
+           'standing_still', 'refuse_prices', 'read_rows', 'labelled_rows', 'matched', 'screen_after',
+           'SeriesEstimator', 'ForecastCovariance']
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #240d2594
+# %% ../../nbs/forecast/forecast_covariance.ipynb #3b482c2b
 import warnings
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -32,9 +32,10 @@ from nrcov.core.inputs import (
 )
 from ..core.low_rank import LowRankPlusSparse
 from ..core.matrix import CovarianceMatrix, gaussian_terms
+from ..core.outliers import conformal_pvalues
 from ..core.resources import one_blas_thread
-from ..core.screening import screen
-from .activity import ESTABLISHED, STALE, padded
+from ..core.screening import check_table, screen
+from .activity import ESTABLISHED, STALE, Names, padded
 from .recursion import State, advance, reference_portfolios
 
 # %% ../../nbs/forecast/forecast_covariance.ipynb #52c2c142
@@ -56,7 +57,7 @@ def volatility_ratio(state: State) -> float:
     ratios = np.sqrt(state.forecast.matrix.diagonal()) / np.where(long_run, long_run, 1)
     return float(np.median(ratios))
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #626b0d75
+# %% ../../nbs/forecast/forecast_covariance.ipynb #86931759
 def scenarios(state: State, weights: Array) -> Array:
     "Equation (5) for one portfolio: its past returns, in units of their predicted risk."
     matrix, known = state.forecast.matrix, state.names.established & state.names.present
@@ -66,9 +67,9 @@ def scenarios(state: State, weights: Array) -> Array:
     references = reference_portfolios(state.forecast.block(known).matrix)
     first, second = references @ exposures[known] / np.sqrt(weights @ exposures)
     hedged = np.copysign(np.sqrt(max(1 - first**2, 0)), second)
-    return np.array(state.record) @ [first, hedged]
+    return np.array(state.record)[:, :2] @ [first, hedged]
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #0c9e14c7
+# %% ../../nbs/forecast/forecast_covariance.ipynb #f5b51fe2
 def require_time_order(rows: pd.Index | None, last: Any = None) -> None:
     "Refuse row labels that do not rise strictly, from `last` if there is one."
     labels = [] if rows is None else list(rows)
@@ -87,7 +88,7 @@ def require_time_order(rows: pd.Index | None, last: Any = None) -> None:
             )
 
 
-def stale_cells(frame: pd.DataFrame) -> pd.DataFrame:
+def standing_still(frame: pd.DataFrame) -> pd.DataFrame:
     "True from the fifth of a run of equal values on, as for `trading_`."
     return frame.diff().eq(0).rolling(STALE - 1).sum() == STALE - 1
 
@@ -107,7 +108,7 @@ def refuse_prices(table: Table) -> None:
             names = table.names(found.to_numpy())
             raise ValueError(f"The values of {names} look like {what}. Pass X.{cure}.")
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #082618d5
+# %% ../../nbs/forecast/forecast_covariance.ipynb #65c5fa5a
 CONTEXT = 250  # rows
 Recent: TypeAlias = list[tuple[Any, Array]]  # rows, each behind its label
 
@@ -147,23 +148,31 @@ def matched(table: Table, columns: pd.Index | None, p: int) -> Table:
     values[:, columns.get_indexer(table.columns)] = table.values
     return table._replace(values=values, columns=columns)
 
-
-def screen_after(recent: Recent, table: Table, state: State, limit: float) -> None:
-    "Screen new rows, behind the recent ones and their labels."
-    X, names = table.values, state.names
-    doubtful = (np.abs(X) > 4 * names.levels()).any(axis=0) | (len(X) >= STALE)
-    doubtful |= (names.repeats >= STALE) & (X[0] == names.last)
+# %% ../../nbs/forecast/forecast_covariance.ipynb #529cc672
+def screen_after(recent: Recent, table: Table, names: Names, limit: float) -> None:
+    "Refuse prices, or suspect values in the new rows that follow the recent ones."
+    X, p = table.values, len(names.last)
     if len(X) >= ESTABLISHED:
         refuse_prices(table)
-    if doubtful.any() and len(recent) + len(X) >= ESTABLISHED:
-        old = [padded(x, len(doubtful), np.nan)[doubtful] for _, x in recent]
-        new = table.select(doubtful)
-        rows = pd.Index([label for label, _ in recent + labelled_rows(table)])
-        both = np.vstack([*old, new.values])
-        filled = ~np.isnan(both).all(axis=1)
-        screen(Table(both, new.columns, rows, filled).take(filled), limit)
+    shown = (np.abs(X) > 6 * names.levels()).any(axis=0) | (len(X) >= STALE)
+    shown |= (names.repeats >= STALE) & (X[0] == names.last) & names.varied
+    if not recent:
+        screen(table, limit)
+    elif shown.any():
+        shown[:: -(-p // 200)] = True
+        labels, rows = zip(*recent, *labelled_rows(table))
+        which = np.flatnonzero(shown)
+        both = np.array(
+            [(x if len(x) == p else padded(x, p, np.nan))[which] for x in rows]
+        )
+        suspects = check_table(both, limit, as_mask=True)
+        if (guilty := suspects[len(recent) :].any(axis=0)).any():
+            both[suspects & ~guilty] = np.nan
+            filled = ~np.isnan(both).all(axis=1)
+            columns = table.select(shown).columns
+            screen(Table(both, columns, pd.Index(labels), filled).take(filled), limit)
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #a6bfc41e
+# %% ../../nbs/forecast/forecast_covariance.ipynb #36c09963
 RELEASE = version("nrcov")
 
 
@@ -183,7 +192,7 @@ class SeriesEstimator(StaticEstimator):
         table, state = table.take(table.filled), state.widened(table.values.shape[1])
         if self.max_outlier is not None and len(table.values):
             check_number("max_outlier", self.max_outlier, low=1)
-            screen_after(recent, table, state, self.max_outlier)
+            screen_after(recent, table, state.names, self.max_outlier)
         quiet = not self.progress or len(table.values) == 1
         with one_blas_thread():  # many small factorizations
             for x in tqdm(table.values, "rows", leave=False, delay=2, disable=quiet):
@@ -222,6 +231,25 @@ class SeriesEstimator(StaticEstimator):
                 state = advance(state, table.values[i])
         return terms[0], terms[1]
 
+    def outliers(self, X: Any = None) -> pd.DataFrame:
+        """The squared `distance` of each row that follows, from its own forecast.
+
+        The `pvalue` ranks it among the model's last 1,000 rows. X is required, since the
+        model does not keep its history.
+        """
+        if X is None:
+            raise ValueError(
+                "A forecaster keeps no history. Pass the rows that follow."
+            )
+        distances, table = self._terms(X)[0], read_rows(X)
+        if len(record := np.array(self.state_.record)) < ESTABLISHED:
+            raise ValueError(f"outliers needs a fit to {2 * ESTABLISHED} rows or more.")
+        surprises = distances / np.maximum((~np.isnan(table.values)).sum(axis=1), 1)
+        z, past = np.log(surprises + 1e-300), np.log(record[:, 2] + 1e-300)
+        pvalues = conformal_pvalues(z, past, np.arange(len(past)))
+        pvalues[np.isnan(distances)] = np.nan
+        return pd.DataFrame({"distance": distances, "pvalue": pvalues}, table.rows)
+
     def __getstate__(self) -> dict[str, Any]:
         dense = ("covariance_", "precision_")
         kept = {name: value for name, value in vars(self).items() if name not in dense}
@@ -236,7 +264,7 @@ class SeriesEstimator(StaticEstimator):
                 stacklevel=2,
             )
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #2089508c
+# %% ../../nbs/forecast/forecast_covariance.ipynb #5e9c2b85
 class ForecastCovariance(SeriesEstimator):
     """The covariance of the next row of a series of returns, from the past alone.
 
@@ -249,8 +277,9 @@ class ForecastCovariance(SeriesEstimator):
     Parameters
     ----------
     max_outlier : float or None
-        Refuse suspect values as `SpikedCovariance` does, and prices in place of returns.
-        `None` takes every value as it is.
+        Refuse prices in place of returns, and suspect values and rows (see
+        `check_table`), such as one this many times as far from its column's median as is
+        usual there. `None` takes the table as it is.
     progress : bool
         Whether long fits show a progress bar.
 

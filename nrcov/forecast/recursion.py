@@ -132,7 +132,7 @@ def reference_portfolios(matrix: CovarianceMatrix) -> Array:
         return np.array([first, first])
     return np.array([first, (optimal - first.sum() * first) / np.sqrt(variance)])
 
-# %% ../../nbs/forecast/recursion.ipynb #c5e2baf9
+# %% ../../nbs/forecast/recursion.ipynb #cf537c40
 @dataclass(frozen=True, eq=False)
 class State:
     "All that the forecaster remembers of the rows so far."
@@ -143,7 +143,7 @@ class State:
     adjusted: tuple[Array, ...] = ()  # the last SLOW rows z
     slow: SlowPart = SlowPart()
     learner: Learner = Learner()
-    record: tuple[Array, ...] = ()  # the reference portfolios' last SLOW returns
+    record: tuple[Array, ...] = ()  # for SLOW rows: the references' returns, x'Px / p
     n_rows: int = 0
     next_refit: int = 4
 
@@ -185,7 +185,7 @@ class State:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "forecast"}
 
-# %% ../../nbs/forecast/recursion.ipynb #19a077cd
+# %% ../../nbs/forecast/recursion.ipynb #6abe8eb8
 def judged(state: State, x: Array) -> tuple[State, float]:
     "The state with what the row x teaches about its forecast, and the row's size."
     known = state.names.established & ~np.isnan(x)
@@ -194,8 +194,9 @@ def judged(state: State, x: Array) -> tuple[State, float]:
     forecast = state.forecast.block(known)
     residuals = np.full(len(x), np.nan)
     slope, residuals[known], distance = gradient(forecast, x[known])
-    outcome = reference_portfolios(forecast.matrix) @ x[known]
-    size = np.sqrt((1 + forecast.scale**2 * distance / known.sum()) / 2)
+    surprise = distance / known.sum()
+    outcome = np.append(reference_portfolios(forecast.matrix) @ x[known], surprise)
+    size = np.sqrt((1 + forecast.scale**2 * surprise) / 2)
     taught = replace(
         state,
         learner=state.learner.after(slope),
