@@ -52,7 +52,7 @@ def activity(sizes: Averages) -> Array:
     np.divide(means[:-1], means[-1], out=ratios, where=means[-1] > 0)
     return np.log(0.25 + 0.75 * ratios).T
 
-# %% ../../nbs/forecast/activity.ipynb #099cd057
+# %% ../../nbs/forecast/activity.ipynb #d254fde4
 ESTABLISHED = 20  # values
 STALE = 5  # equal values in a row
 
@@ -105,7 +105,8 @@ class Names(NamedTuple):
 
     def levels(self) -> Array:
         "Each name's own level: equation (3)."
-        return (self.long_run() + np.sqrt(np.pi / 2) * self.sizes.means()[-2]) / 2
+        recent = np.pi / 2 * self.sizes.means()[-2] ** 2
+        return np.sqrt((self.squares.means()[-1] + recent) / 2)
 
     def borrowed(self, levels: Array) -> Array:
         "The levels after equation (4). At the very start, only the unseen borrow."

@@ -35,7 +35,7 @@ from nrcov.forecast.correlations import (
     slow_part,
 )
 
-# %% ../../nbs/forecast/recursion.ipynb #33569424
+# %% ../../nbs/forecast/recursion.ipynb #c7116050
 SCALE, MARKET, OWN, WEIGHT = slice(0, 8), slice(8, 16), slice(16, 19), 19  # in θ
 
 
@@ -46,6 +46,7 @@ class Forecast(NamedTuple):
     n_slow: int  # how many of those columns come from R
     fast_diagonal: Array  # the part of its diagonal that stands in for gaps in Q
     scale: float  # s
+    market: float  # m
     common: Array  # u
     own: Array  # the v_j, as rows
 
@@ -65,13 +66,13 @@ def assemble(
 ) -> Forecast:
     "The forecast for these coefficients, covariates, levels, R and recent rows."
     scale = np.exp(theta[SCALE] @ common)
-    market = scale * levels * np.exp(theta[MARKET] @ common)
+    market = np.exp(theta[MARKET] @ common)
     particular = scale * levels * np.exp(own @ theta[OWN])
     fast = scale * levels * np.exp(theta[WEIGHT])
     fast_loadings, fast_diagonal = fast_part(Z)
     fast_diagonal = fast**2 * fast_diagonal
     columns = [
-        market[:, None] * slow.loadings[:, :1],
+        scale * market * levels[:, None] * slow.loadings[:, :1],
         particular[:, None] * slow.loadings[:, 1:],
         fast[:, None] * fast_loadings,
     ]
@@ -79,7 +80,8 @@ def assemble(
     margin = rounding_margin(np.einsum("jk,jk->j", loadings, loadings))
     sparse = rescaled(slow.sparse, particular, fast_diagonal + margin)
     matrix = LowRankPlusSparse(loadings, sparse)
-    return Forecast(matrix, slow.loadings.shape[1], fast_diagonal, scale, common, own)
+    n_slow = slow.loadings.shape[1]
+    return Forecast(matrix, n_slow, fast_diagonal, scale, market, common, own)
 
 # %% ../../nbs/forecast/recursion.ipynb #78ebc97b
 def gradient(forecast: Forecast, x: Array) -> tuple[Array, Array, float]:
@@ -185,7 +187,7 @@ class State:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "forecast"}
 
-# %% ../../nbs/forecast/recursion.ipynb #6abe8eb8
+# %% ../../nbs/forecast/recursion.ipynb #c070dc10
 def judged(state: State, x: Array) -> tuple[State, float]:
     "The state with what the row x teaches about its forecast, and the row's size."
     known = state.names.established & ~np.isnan(x)
@@ -208,6 +210,7 @@ def judged(state: State, x: Array) -> tuple[State, float]:
 
 def advance(state: State, x: Array) -> State:
     "The state after the row x, in which NaN marks a name that did not trade."
+    expected = state.forecast.scale * state.forecast.market
     state, size = judged(state, x)
     names, n_rows = state.names.after(x), state.n_rows + 1
     state = replace(state, names=names, n_rows=n_rows)
@@ -216,8 +219,8 @@ def advance(state: State, x: Array) -> State:
     if not (seen := ~np.isnan(z)).any():
         return state
     moving = z[seen & names.varied]
-    today = 2 * moving.mean() if len(moving) else 0
-    direction = DECAYS[1] * state.direction + (1 - DECAYS[1]) * today
+    shock = np.clip(size * moving.mean() / expected, -4, 4) if len(moving) else 0
+    direction = DECAYS[1] * state.direction + (1 - DECAYS[1]) * 2 * shock
     state = replace(
         state, direction=direction, adjusted=(*state.adjusted[1 - SLOW :], z)
     )
