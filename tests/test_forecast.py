@@ -4,6 +4,7 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.utils.estimator_checks import check_estimator
 
@@ -73,6 +74,7 @@ def test_no_forecast_uses_a_later_row(model):
 def test_a_row_may_come_in_any_form(fitted):
     row = market().iloc[120]
     forms = [row.to_frame().T, row[::-1], row.to_dict(), row.to_numpy(), [list(row)]]
+    forms.append(pl.DataFrame(row.to_dict()))
     first, *rest = (pickle.loads(fitted).partial_fit(x).covariance_ for x in forms)
     assert all(np.array_equal(first, other) for other in rest)
 
@@ -148,6 +150,8 @@ def test_a_constant_column_has_no_variance(model):
     )
     with pytest.raises(ValueError, match="'cash' is constant"):
         nrcov.min_variance_weights(other)
+    other.set_params(max_outlier=None).partial_fit(market()[120:].assign(cash=0.01))
+    assert np.linalg.eigvalsh(other.covariance_)[0] > 0
 
 
 @pytest.mark.parametrize("n, p", [(2, 3), (5, 40), (25, 1), (30, 2), (45, 230)])

@@ -6,7 +6,7 @@
 __all__ = ['takes_gaps', 'in_time_order', 'holdings', 'outcomes', 'mean_of', 'Replay', 'WalkForward', 'named_estimators',
            'collected', 'walk_forward', 'plot_risk']
 
-# %% ../../nbs/analysis/backtest.ipynb #3b3aef03
+# %% ../../nbs/analysis/backtest.ipynb #c69b43dd
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -34,6 +34,7 @@ from ..core.resources import parallel_map
 from ..core.screening import screen
 from nrcov.forecast.forecast_covariance import (
     refuse_prices,
+    require_estimable,
     require_time_order,
     standing_still,
 )
@@ -41,7 +42,7 @@ from nrcov.forecast.forecast_covariance import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/analysis/backtest.ipynb #7e715602
+# %% ../../nbs/analysis/backtest.ipynb #6205acaf
 def takes_gaps(estimator: Any) -> bool:
     "Whether an estimator declares that it can be fitted to a table with NaN."
     tagged = hasattr(estimator, "__sklearn_tags__")
@@ -58,6 +59,7 @@ def in_time_order(
     table = read_table(returns, gaps=True)
     frame = pd.DataFrame(table.values, table.rows, table.columns)[table.filled]
     require_time_order(frame.index)
+    require_estimable(table)
 
     seen = frame.mask(standing_still(frame))
     if max_outlier is not None:
@@ -83,7 +85,8 @@ def holdings(seen: pd.DataFrame, window: int, step: int, share: float) -> Mask:
     if (idle := ~held[window:].any(axis=1)).any():
         raise ValueError(
             f"No asset can be held in row {listing(seen.index[window:][idle])}: none "
-            f"traded in the row before, and varied over {share:.0%} of the window."
+            f"traded in the row before, and varied over {share:.0%} of the window. An "
+            "estimator that refuses gaps needs all of it: fill the gaps, or leave it out."
         )
     return held
 

@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['CONTEXT', 'Recent', 'RELEASE', 'summed_forecast', 'volatility_ratio', 'scenarios', 'require_time_order',
-           'standing_still', 'refuse_prices', 'read_rows', 'labelled_rows', 'matched', 'screen_after',
-           'SeriesEstimator', 'ForecastCovariance']
+           'require_estimable', 'standing_still', 'refuse_prices', 'read_rows', 'labelled_rows', 'matched',
+           'screen_after', 'SeriesEstimator', 'ForecastCovariance']
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #3b482c2b
+# %% ../../nbs/forecast/forecast_covariance.ipynb #9a7ab6e3
 import warnings
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -27,7 +27,6 @@ from nrcov.core.inputs import (
     fittable,
     listing,
     read_table,
-    to_pandas,
     varying_columns,
 )
 from ..core.low_rank import LowRankPlusSparse
@@ -69,7 +68,7 @@ def scenarios(state: State, weights: Array) -> Array:
     hedged = np.copysign(np.sqrt(max(1 - first**2, 0)), second)
     return np.array(state.record)[:, :2] @ [first, hedged]
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #f5b51fe2
+# %% ../../nbs/forecast/forecast_covariance.ipynb #349490e0
 def require_time_order(rows: pd.Index | None, last: Any = None) -> None:
     "Refuse row labels that do not rise strictly, from `last` if there is one."
     labels = [] if rows is None else list(rows)
@@ -86,6 +85,12 @@ def require_time_order(rows: pd.Index | None, last: Any = None) -> None:
                 "with pandas.to_datetime, call sort_index(), and drop the rows that "
                 "were given before."
             )
+
+
+def require_estimable(table: Table) -> None:
+    "Refuse what `fittable` does, except for names that have yet to start."
+    varying = varying_columns(table.values)
+    fittable(table.select(varying) if varying.any() else table, min_rows=2)
 
 
 def standing_still(frame: pd.DataFrame) -> pd.DataFrame:
@@ -108,19 +113,19 @@ def refuse_prices(table: Table) -> None:
             names = table.names(found.to_numpy())
             raise ValueError(f"The values of {names} look like {what}. Pass X.{cure}.")
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #65c5fa5a
+# %% ../../nbs/forecast/forecast_covariance.ipynb #c109bdb3
 CONTEXT = 250  # rows
 Recent: TypeAlias = list[tuple[Any, Array]]  # rows, each behind its label
 
 
 def read_rows(X: Any) -> Table:
     "A table, or a single row given as a Series, a dict or a vector."
-    X = pd.Series(X) if isinstance(X, Mapping) else to_pandas(X)
+    X = pd.Series(X) if isinstance(X, Mapping) else X
     if isinstance(X, pd.Series):
         table = read_table(X.to_frame().T, gaps=True)
         return table._replace(rows=None) if X.name is None else table
     one_row = isinstance(X, list | tuple | np.ndarray) and np.ndim(X) == 1
-    return read_table(np.asarray(X)[None] if one_row else X, gaps=True)
+    return read_table(np.asanyarray(X)[None] if one_row else X, gaps=True)
 
 
 def labelled_rows(table: Table) -> Recent:
@@ -148,13 +153,13 @@ def matched(table: Table, columns: pd.Index | None, p: int) -> Table:
     values[:, columns.get_indexer(table.columns)] = table.values
     return table._replace(values=values, columns=columns)
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #529cc672
+# %% ../../nbs/forecast/forecast_covariance.ipynb #1d4a8d85
 def screen_after(recent: Recent, table: Table, names: Names, limit: float) -> None:
     "Refuse prices, or suspect values in the new rows that follow the recent ones."
     X, p = table.values, len(names.last)
     if len(X) >= ESTABLISHED:
         refuse_prices(table)
-    shown = (np.abs(X) > 6 * names.levels()).any(axis=0) | (len(X) >= STALE)
+    shown = (np.abs(X) > 8 * names.levels()).any(axis=0) | (len(X) >= STALE)
     shown |= (names.repeats >= STALE) & (X[0] == names.last) & names.varied
     if not recent:
         screen(table, limit)
@@ -172,7 +177,7 @@ def screen_after(recent: Recent, table: Table, names: Names, limit: float) -> No
             columns = table.select(shown).columns
             screen(Table(both, columns, pd.Index(labels), filled).take(filled), limit)
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #36c09963
+# %% ../../nbs/forecast/forecast_covariance.ipynb #2e459d44
 RELEASE = version("nrcov")
 
 
@@ -193,9 +198,9 @@ class SeriesEstimator(StaticEstimator):
         if self.max_outlier is not None and len(table.values):
             check_number("max_outlier", self.max_outlier, low=1)
             screen_after(recent, table, state.names, self.max_outlier)
-        quiet = not self.progress or len(table.values) == 1
+        X, bar = table.values, self.progress and len(table.values) > 1
         with one_blas_thread():  # many small factorizations
-            for x in tqdm(table.values, "rows", leave=False, delay=2, disable=quiet):
+            for x in tqdm(X, "rows", leave=False, delay=2) if bar else X:
                 state = advance(state, x)
         newest = labelled_rows(table)[-CONTEXT:]
         recent = [*recent, *((label, x.copy()) for label, x in newest)][-CONTEXT:]
@@ -264,7 +269,7 @@ class SeriesEstimator(StaticEstimator):
                 stacklevel=2,
             )
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #5e9c2b85
+# %% ../../nbs/forecast/forecast_covariance.ipynb #f8375daf
 class ForecastCovariance(SeriesEstimator):
     """The covariance of the next row of a series of returns, from the past alone.
 
@@ -312,8 +317,7 @@ class ForecastCovariance(SeriesEstimator):
     def fit(self, X: Any, y: None = None) -> Self:
         "Forget all earlier rows, and fit to these. `y` is ignored."
         table = read_table(X, gaps=True)
-        varying = varying_columns(table.values)
-        fittable(table.select(varying) if varying.any() else table, min_rows=2)
+        require_estimable(table)
         return self._take_in(table, State(), [], None)
 
     def partial_fit(self, X: Any, y: None = None) -> Self:
