@@ -7,7 +7,7 @@ __all__ = ['Observations', 'read_observations', 'commonest', 'refuse_rare', 'ref
            'alike_within', 'undeclared_groups', 'Centred', 'centre', 'Innovations', 'innovations', 'memory',
            'serial_factor']
 
-# %% ../../nbs/inference/innovations.ipynb #2cee05d1
+# %% ../../nbs/inference/innovations.ipynb #7404fcd4
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,9 +32,7 @@ from nrcov.core.serial import (
     column_order,
     fit_autoregression,
     lag_correlation,
-    lagged,
     lasting_autocorrelations,
-    previous_rows,
     some_columns,
 )
 from ..core.thresholding import column_lengths
@@ -52,7 +50,7 @@ from nrcov.inference.residuals import (
     span,
 )
 
-# %% ../../nbs/inference/innovations.ipynb #dffa29a7
+# %% ../../nbs/inference/innovations.ipynb #41e2f2f6
 class Observations(NamedTuple):
     "A table to test, with the covariate of interest first and the adjusters after it."
 
@@ -105,7 +103,7 @@ def read_observations(
     U, covariates = training_covariates(filled, frame, max_outlier=max_outlier)
     return Observations(filled, U, covariates)
 
-# %% ../../nbs/inference/innovations.ipynb #7f49b60a
+# %% ../../nbs/inference/innovations.ipynb #c4c5b6f2
 def commonest(x: Array) -> Mask:
     "Where each column takes its commonest value."
     ordered, rows = np.sort(x, axis=0), np.arange(1, len(x))[:, None]
@@ -163,10 +161,10 @@ def pair_influences(w: Array) -> tuple[Array, Array]:
     r = (x * y).sum(axis=0)
     return len(w) * (x * y - r / 2 * (x**2 + y**2)), r
 
-# %% ../../nbs/inference/innovations.ipynb #1ba5d93f
+# %% ../../nbs/inference/innovations.ipynb #25288b1e
 def alike_within(codes: Indices, features: Array) -> bool:
-    "Whether centred features clearly resemble those of the last row with the same code."
-    before = lagged(features, previous_rows(len(codes), codes))
+    "Whether centred features clearly resemble the earlier ones with the same code."
+    before = pd.DataFrame(features).groupby(codes).cumsum().to_numpy() - features
     step = lag_correlation(features, before, 0, least=0)
     return step.clear and step.mean > 0
 
@@ -247,7 +245,7 @@ def centre(data: Observations, serial: bool = True) -> Centred:
         freedom *= (grouped_freedom(basis, groups, icc) / freedom_of(basis))[:, None]
     return Centred(e, freedom, basis, groups, icc, tied, *data.shapes())
 
-# %% ../../nbs/inference/innovations.ipynb #0c6fb18a
+# %% ../../nbs/inference/innovations.ipynb #f7b34537
 class Innovations(NamedTuple):
     "Rows ready for a test. A value has mean zero, and its row's `freedom` as variance."
 
