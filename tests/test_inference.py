@@ -248,12 +248,13 @@ def test_shared_stretches_of_zeros_are_not_links():
     assert alarms <= 3
 
 
-def test_replicates_count_once():
+@pytest.mark.parametrize("partial", [False, True])
+def test_replicates_count_once(partial):
     rng = np.random.default_rng(0)
     X = rng.standard_normal((60, 100))
     X[:, 1] += 3 * X[:, 0]
     X = np.tile(X, (3, 1)) + 0.1 * rng.standard_normal((180, 100))
-    links = nrcov.find_links(X)
+    links = nrcov.find_links(X, partial=partial)
     assert links.iloc[0, :2].tolist() == [0, 1] and len(links) <= 2
 
 

@@ -37,7 +37,7 @@ from nrcov.inference.innovations import (
 from .links import discoveries, pair_correlations
 from .residuals import indicators, remove, span, weighted_grams
 
-# %% ../../nbs/inference/changes.ipynb #bb3a59a5
+# %% ../../nbs/inference/changes.ipynb #564d54f6
 def hats(u: Array, size: int) -> Array:
     "Up to `size` tent functions of the rank of u, which sum to one in each row."
     knots = np.unique(ranks := rankdata(u))
@@ -109,7 +109,7 @@ class Comparison(NamedTuple):
         "The variance of each stratum's weighted mean of independent, standard values."
         return np.asarray(self.freedom @ self.weights**2)
 
-# %% ../../nbs/inference/changes.ipynb #0a55ac48
+# %% ../../nbs/inference/changes.ipynb #ef167ca0
 def independent_units(new: Innovations) -> Indices:
     "The groups, or the rows. Long tables deal their rows into 256 units, to save time."
     return np.arange(len(new.values)) % 256 if new.groups is None else new.groups
@@ -142,7 +142,7 @@ def compare(
     split = sp.csr_array((weights[i, g], (units[i] * G + g, i)), (B * G, n))
     return Comparison(weights, C, new.freedom, split, factor, min(df, B - 1))
 
-# %% ../../nbs/inference/changes.ipynb #d7523101
+# %% ../../nbs/inference/changes.ipynb #c8f15fec
 def null_filled(new: Innovations, terms: Array, seen: Array) -> Array:
     "Terms (n x N), with what the adjusters alone predict wherever `seen` is zero."
     A, freedom = new.adjusters, new.freedom[:, None]
@@ -172,7 +172,7 @@ def pair_jackknife(
     without = fisher_z(*(part.sum(axis=0) - part for part in parts))
     return z / present, (z - without) * np.sqrt(1 - comparison.shares) / present
 
-# %% ../../nbs/inference/changes.ipynb #02715ae6
+# %% ../../nbs/inference/changes.ipynb #a6343882
 def widened(comparison: Comparison, deletions: Array) -> Comparison:
     "The same, with no contrast's variance below the jackknife's mean for it."
     effects = comparison.contrasts.T @ deletions
@@ -199,7 +199,7 @@ def f_tail(statistic: Array, comparison: Comparison, df: Array | float) -> Array
     d = comparison.contrasts.shape[1]
     return np.asarray(special.fdtrc(d, df, statistic / d))
 
-# %% ../../nbs/inference/changes.ipynb #185d02a0
+# %% ../../nbs/inference/changes.ipynb #40eb9594
 class PairTest(NamedTuple):
     "Whether the correlations of pairs differ between strata."
 
@@ -271,7 +271,7 @@ def pair_test(data: Observations, centred: Centred, serial: bool) -> PairTest:
     skews = np.einsum("ij,ij->j", new.values**2, new.values) / new.freedom.sum()
     return PairTest(new, widened(comparison, deletions), df, skews)
 
-# %% ../../nbs/inference/changes.ipynb #504f8d15
+# %% ../../nbs/inference/changes.ipynb #c8b87f6a
 def odd_stratum(comparison: Comparison, z: Array) -> Indices:
     "For each column of z, the stratum furthest from the rest; of two, the larger one."
     precisions = 1 / comparison.variances
@@ -316,7 +316,7 @@ def describe_pairs(
         "outside": outside,
     }
 
-# %% ../../nbs/inference/changes.ipynb #87166804
+# %% ../../nbs/inference/changes.ipynb #15fe844d
 @one_blas_thread()
 def changing_links(
     X: Any,

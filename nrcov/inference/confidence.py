@@ -41,7 +41,7 @@ from .dependence import batches
 from .innovations import Centred, Observations, centre, read_observations
 from .residuals import indicators, log_variance, remove, shape_splines
 
-# %% ../../nbs/inference/confidence.ipynb #bf3af5f3
+# %% ../../nbs/inference/confidence.ipynb #ff8c6df8
 def fit_scales(
     e: Array, centred: Centred
 ) -> tuple[Array, Array, Callable[[Array], Array]]:
@@ -109,16 +109,17 @@ def long_run_sd(f: Array) -> Array:
     sums, length = np.cumsum(f - f.mean(axis=0), axis=0), round(1.5 * len(f) ** (1 / 3))
     return np.sqrt(((sums[length:] - sums[:-length]) ** 2).mean(axis=0) / length)
 
-# %% ../../nbs/inference/confidence.ipynb #68d9f0b0
+# %% ../../nbs/inference/confidence.ipynb #d304fe65
 def bootstrap_band(
     centred: Centred,
     on_grid: Array,
     level: float,
     n_resamples: int,
     rng: np.random.Generator,
-    *how: Any,
+    n_jobs: int | None,
+    progress: bool,
 ) -> tuple[Array, Array]:
-    "The centre and the half-width of equation (3). `how`: n_jobs, progress."
+    "The centre and the half-width of equation (3)."
     e, basis = np.nan_to_num(centred.values), centred.basis
     n, width = e.shape
     theta, sources, back = fit_scales(e[:, None], centred)
@@ -147,7 +148,8 @@ def bootstrap_band(
         estimates, new_sources = refit(worlds, batch)
         return on_grid @ (estimates - theta), long_run_sd(influences(new_sources))
 
-    work = parallel_map(resample, batches(n_resamples, 8 * n, rng), *how, "resamples")
+    seeds = batches(n_resamples, 8 * n, rng)
+    work = parallel_map(resample, seeds, n_jobs, progress, "resamples")
     errors, g = map(np.hstack, zip(*work))
     bias, spread = errors.mean(axis=1, keepdims=True), errors.std(axis=1, keepdims=True)
     worst = (np.abs(errors - bias) / spread).max(axis=0) / g
@@ -156,7 +158,7 @@ def bootstrap_band(
     half_width = margin * t * long_run_sd(influences(sources)) * spread
     return (on_grid @ theta - bias)[:, 0], half_width[:, 0]
 
-# %% ../../nbs/inference/confidence.ipynb #3792dec0
+# %% ../../nbs/inference/confidence.ipynb #54fa8f67
 def cluster_width(
     centred: Centred,
     groups: Indices,
@@ -183,7 +185,7 @@ def cluster_width(
     worst = np.abs(draws / errors).max(axis=1) / np.sqrt(rng.chisquare(df, 4000) / df)
     return np.asarray(np.quantile(worst, level) * errors)
 
-# %% ../../nbs/inference/confidence.ipynb #aa27f418
+# %% ../../nbs/inference/confidence.ipynb #77c5f3f1
 def band_grid(data: Observations, centred: Centred) -> tuple[pd.Index, Array]:
     "Where a band is drawn, and the matrix that takes coefficients to the curve there."
     covariate, u, grid = data.covariates[0], data.axis(0), np.unique(data.U[:, 0])
@@ -192,7 +194,8 @@ def band_grid(data: Observations, centred: Centred) -> tuple[pd.Index, Array]:
         at_rows, at_grid = indicators(u), indicators(grid)
     else:
         if len(grid) > 50:
-            grid = np.linspace(*np.quantile(data.U[:, 0], [0.025, 0.975]), 101)
+            low, high = np.quantile(data.U[:, 0], [0.025, 0.975])
+            grid = np.linspace(float(low), float(high), 101)
         at_rows, at_grid = shape_splines(u), shape_splines(u, data.axis(0, grid))
     design = np.hstack([at_rows, centred.adjusters])
     wanted = np.hstack(

@@ -41,7 +41,7 @@ from nrcov.inference.innovations import (
 from .links import step_up
 from .residuals import remove, span
 
-# %% ../../nbs/inference/dependence.ipynb #4947a41f
+# %% ../../nbs/inference/dependence.ipynb #9c23d1b5
 def sizes_of(raw: Innovations) -> Array:
     "The volatility features of equation (2), relative to each column's average."
     w, freedom = raw.values, raw.freedom[:, None]
@@ -84,7 +84,7 @@ def strengths_of(
             weights[columns] += weight
     return features, weights
 
-# %% ../../nbs/inference/dependence.ipynb #e229b3d1
+# %% ../../nbs/inference/dependence.ipynb #466d7f99
 def adjusted(features: Array, new: Innovations) -> Array:
     "Features with their gaps filled, less what the adjusters predict."
     root = np.sqrt(new.freedom)[:, None]
@@ -116,7 +116,7 @@ def feature_pvalues(
     own = f_tail(own_statistic(comparison, z, deletions), comparison, comparison.df)
     return np.maximum(pooled, own), odd_stratum(comparison, z - z.min(axis=0))
 
-# %% ../../nbs/inference/dependence.ipynb #a4862f78
+# %% ../../nbs/inference/dependence.ipynb #eb64e059
 def best_links(
     test: PairTest, n_jobs: int | None = -1, progress: bool = True
 ) -> tuple[Array, Indices]:
@@ -139,7 +139,7 @@ def best_links(
     best = order[np.searchsorted(ends[order], own)]
     return pvalues[best], others[best]
 
-# %% ../../nbs/inference/dependence.ipynb #5ea6909f
+# %% ../../nbs/inference/dependence.ipynb #8aba8ee9
 class Evidence(NamedTuple):
     "What both calls on this page start from."
 
@@ -169,7 +169,7 @@ def variable_labels(data: Observations) -> pd.Index:
         pd.RangeIndex(table.values.shape[1]) if table.columns is None else table.columns
     )
 
-# %% ../../nbs/inference/dependence.ipynb #5d1e71cf
+# %% ../../nbs/inference/dependence.ipynb #4667c4b4
 @one_blas_thread()
 def changing_variables(
     X: Any,
@@ -219,7 +219,9 @@ def changing_variables(
         (found.one_link * max(p - 1, 1), odd_links),
     ]
     pvalues, odd = map(np.array, zip(*answers))
-    kept, qvalue = step_up(3 * pvalues.min(axis=0), p, fdr)
+    order = np.argsort(pvalues.prod(axis=0), kind="stable")  # to break ties
+    kept, qvalue = step_up(3 * pvalues.min(axis=0)[order], p, fdr)
+    kept = order[kept]
     kind = pvalues.argmin(axis=0)[kept]
     columns = {
         "variable": variable_labels(data)[kept].to_flat_index(),
@@ -230,7 +232,7 @@ def changing_variables(
     pvalue = np.minimum(3 * pvalues[kind, kept], 1)
     return pd.DataFrame(columns | {"pvalue": pvalue, "qvalue": qvalue})
 
-# %% ../../nbs/inference/dependence.ipynb #dee9d58a
+# %% ../../nbs/inference/dependence.ipynb #21050e47
 def batches(total: int, size: int, rng: np.random.Generator) -> list[tuple[int, int]]:
     "Split resamples of `size` numbers each into (seed, count), whatever the workers."
     step = max(16, 2**20 // size)
@@ -239,7 +241,11 @@ def batches(total: int, size: int, rng: np.random.Generator) -> list[tuple[int, 
 
 
 def shuffle_test(
-    comparison: Comparison, feature: Array, seeds: list[tuple[int, int]], *how: Any
+    comparison: Comparison,
+    feature: Array,
+    seeds: list[tuple[int, int]],
+    n_jobs: int | None,
+    progress: bool,
 ) -> tuple[float, int]:
     "The p-value of a change in one feature, and its odd stratum. `seeds`: (seed, count)."
     freedom, n = comparison.freedom[:, None], len(feature)
@@ -255,7 +261,8 @@ def shuffle_test(
     allowance = (bias**2).sum() + 1 / (n * comparison.factor)
     z, deletions = mean_jackknife(comparison, feature[:, None])
     observed = own_statistic(comparison, z, deletions, allowance / 4)
-    chance = np.concatenate(list(parallel_map(by_chance, seeds, *how, "shuffles")))
+    work = parallel_map(by_chance, seeds, n_jobs, progress, "shuffles")
+    chance = np.concatenate(list(work))
     pvalue = (1 + (chance >= observed).sum()) / (1 + len(chance))
     return float(pvalue), int(odd_stratum(comparison, z - z.min())[0])
 
@@ -270,7 +277,7 @@ class DependenceResult(NamedTuple):
         parts = self.parts.to_string(float_format="{:.2g}".format)
         return f"p-value for a constant covariance: {self.pvalue:.2g}\n{parts}"
 
-# %% ../../nbs/inference/dependence.ipynb #9e68fe6d
+# %% ../../nbs/inference/dependence.ipynb #ccf61f10
 @one_blas_thread()
 def dependence_test(
     X: Any,
@@ -331,7 +338,7 @@ def dependence_test(
         return pvalue, "", odd
 
     volatilities, odd = feature_pvalues(data, found.raw, found.sizes)
-    which, first = volatilities.argmin(), found.one_link.argmin(keepdims=True)
+    which, first = volatilities.argmin(), found.one_link.argmin(0, keepdims=True)
     j, k = first[0], found.partners[first[0]]
     rows = {
         "overall volatility": overall(found.raw, found.sizes, p),

@@ -50,7 +50,7 @@ from nrcov.inference.residuals import (
     span,
 )
 
-# %% ../../nbs/inference/innovations.ipynb #41e2f2f6
+# %% ../../nbs/inference/innovations.ipynb #46135ef8
 class Observations(NamedTuple):
     "A table to test, with the covariate of interest first and the adjusters after it."
 
@@ -103,7 +103,7 @@ def read_observations(
     U, covariates = training_covariates(filled, frame, max_outlier=max_outlier)
     return Observations(filled, U, covariates)
 
-# %% ../../nbs/inference/innovations.ipynb #c4c5b6f2
+# %% ../../nbs/inference/innovations.ipynb #8301ce33
 def commonest(x: Array) -> Mask:
     "Where each column takes its commonest value."
     ordered, rows = np.sort(x, axis=0), np.arange(1, len(x))[:, None]
@@ -161,7 +161,7 @@ def pair_influences(w: Array) -> tuple[Array, Array]:
     r = (x * y).sum(axis=0)
     return len(w) * (x * y - r / 2 * (x**2 + y**2)), r
 
-# %% ../../nbs/inference/innovations.ipynb #25288b1e
+# %% ../../nbs/inference/innovations.ipynb #a93d0eba
 def alike_within(codes: Indices, features: Array) -> bool:
     "Whether centred features clearly resemble the earlier ones with the same code."
     before = pd.DataFrame(features).groupby(codes).cumsum().to_numpy() - features
@@ -172,7 +172,8 @@ def alike_within(codes: Indices, features: Array) -> bool:
 def undeclared_groups(data: Observations, x: Array, basis: Array) -> Indices | None:
     "Codes for rows that belong together, or `None` if there is no sign of any."
     n, e = len(x), remove(basis, some_columns(x))
-    runs = np.cumsum(np.diff(data.U, axis=0, prepend=data.U[:1]).any(axis=1))
+    changed = np.diff(data.U, axis=0, prepend=data.U[:1]).any(axis=1)
+    runs: Indices = changed.astype(np.intp).cumsum()
     candidates = [runs] if 8 <= runs.max() + 1 <= n / 5 else []
     for c in range(len(data.covariates)):
         ties = np.unique(data.axis(c), return_inverse=True)[1]
@@ -245,7 +246,7 @@ def centre(data: Observations, serial: bool = True) -> Centred:
         freedom *= (grouped_freedom(basis, groups, icc) / freedom_of(basis))[:, None]
     return Centred(e, freedom, basis, groups, icc, tied, *data.shapes())
 
-# %% ../../nbs/inference/innovations.ipynb #f7b34537
+# %% ../../nbs/inference/innovations.ipynb #cd54066f
 class Innovations(NamedTuple):
     "Rows ready for a test. A value has mean zero, and its row's `freedom` as variance."
 
@@ -290,7 +291,7 @@ def innovations(
     return Innovations(
         values=w / np.sqrt(scale),
         squares=squares / scale,
-        seen=None if seen[common > 1e-6].all() else 1.0 * seen,
+        seen=None if seen[common > 1e-6].all() else seen.astype(float),
         freedom=common,
         groups=groups,
         shapes=centred.shapes,

@@ -89,7 +89,7 @@ def regress(basis: Array, x: Array) -> tuple[Array, Array]:
     exact = freedom < 1e-6  # a value that the fit must match says nothing
     return np.where(exact, np.nan, residuals), np.where(exact, 0, freedom)
 
-# %% ../../nbs/inference/residuals.ipynb #a84f2a19
+# %% ../../nbs/inference/residuals.ipynb #27203205
 class Noise(NamedTuple):
     "What model selection must know about the noise."
 
@@ -125,7 +125,7 @@ def first_adequate(x: Array, models: list[Array], noise: Noise, tries: int = 1) 
     together = average <= average.min() + 2 * np.log(20 * tries) / noise.rank
     return int(max(each.argmax(axis=0).max(), together.argmax()))
 
-# %% ../../nbs/inference/residuals.ipynb #f0dc567c
+# %% ../../nbs/inference/residuals.ipynb #dd40526c
 def best_steps(e: Array, basis: Array, u: Array) -> Array:
     "Two steps in u, as columns: the best for all residuals together, and for any one."
     order = np.argsort(u, kind="stable")
@@ -135,7 +135,7 @@ def best_steps(e: Array, basis: Array, u: Array) -> Array:
     gains = np.square(e[order].cumsum(axis=0)[:-1]) / ((e**2).sum(axis=0) + 1e-12)
     gains *= (possible / np.maximum(lengths, 1e-6))[:, None]
     cuts = u[order][[gains.mean(axis=1).argmax(), gains.max(axis=1).argmax()]]
-    return 1.0 * (u[:, None] > cuts)
+    return (u[:, None] > cuts).astype(float)
 
 
 def mean_terms(
