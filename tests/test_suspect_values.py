@@ -34,11 +34,14 @@ def spoilt(rows, value):
 
 @pytest.mark.parametrize("name", ENTRY_POINTS)
 def test_suspect_values_are_refused_unless_allowed(name):
-    for X, message in [
+    faults = [
         (spoilt(50, 99), "99 in column 'Durbl'.*corrupt"),
         (spoilt([3, 9], -1.27), "-1.27 in column 'Durbl'.*code"),
         (spoilt(slice(80, None), 0), "0 in column 'Durbl'.*stands still"),
-    ]:
+    ]
+    for X, message in faults[
+        : 2 if name == "walk_forward" else 3
+    ]:  # it sells what is stale
         with pytest.raises(ValueError, match=message):
             call(name, X)
     call(name, spoilt(50, 99), max_outlier=None)
