@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['Array', 'Indices', 'Mask', 'Seed', 'NAMELESS', 'listing', 'Table', 'to_pandas', 'row_labels', 'require_unique',
-           'per_row', 'with_groups', 'read_table', 'varying_columns', 'fittable', 'training_table', 'positions',
+           'per_row', 'attach_groups', 'read_table', 'varying_columns', 'fittable', 'training_table', 'positions',
            'check_number', 'in_days', 'check_choice']
 
 # %% ../../nbs/core/inputs.ipynb #0b538cbb
@@ -241,8 +241,8 @@ def per_row(table: Table, values: Any, what: str) -> Any:
         raise ValueError(f"{what} has {len(found)} values, but X has {n} rows.{hint}")
     return found.set_axis(pd.RangeIndex(n) if rows is None else rows)
 
-# %% ../../nbs/core/inputs.ipynb #625cd98e
-def with_groups(table: Table, groups: Any, weights: Any) -> Table:
+# %% ../../nbs/core/inputs.ipynb #c628ebc5
+def attach_groups(table: Table, groups: Any, weights: Any) -> Table:
     "The table with the groups and weights of its rows, where those are not None."
     if weights is not None:
         found = per_row(table, weights, "the list of weights")
@@ -264,7 +264,7 @@ def with_groups(table: Table, groups: Any, weights: Any) -> Table:
         )
     return table
 
-# %% ../../nbs/core/inputs.ipynb #19414c50
+# %% ../../nbs/core/inputs.ipynb #6035ed28
 def read_table(
     X: Any, gaps: bool = False, groups: Any = None, weights: Any = None
 ) -> Table:
@@ -282,7 +282,7 @@ def read_table(
     values.flags.writeable = False
     table = Table(values, columns, rows, np.ones(len(values), dtype=bool))
     if np.isfinite(values).all():
-        return with_groups(table, groups, weights)
+        return attach_groups(table, groups, weights)
     if (infinite := np.isinf(values).any(axis=0)).any():
         raise ValueError(
             f"X has infinity in {table.names(infinite)}. Correct those values, or mark "
@@ -295,7 +295,7 @@ def read_table(
             f"X has missing values (NaN) in {table.names(gappy)}. Drop them, or use "
             "SpikedCovariance or ConditionalCovariance, which work with gaps."
         )
-    return with_groups(table._replace(filled=filled), groups, weights)
+    return attach_groups(table._replace(filled=filled), groups, weights)
 
 # %% ../../nbs/core/inputs.ipynb #eb71bae7
 def varying_columns(X: Array) -> Mask:

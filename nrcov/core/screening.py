@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['REASONS', 'are_dates', 'ends_in_summary', 'summary_rows', 'pasted_twice', 'suspicions', 'screen', 'check_table']
 
-# %% ../../nbs/core/screening.ipynb #6aa7ce18
+# %% ../../nbs/core/screening.ipynb #ddcd2533
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -26,7 +26,7 @@ from nrcov.core.suspects import (
     coded_cells,
     needs_logarithms,
     sort_columns,
-    stale_cells,
+    stale_runs,
     wild_cells,
 )
 
@@ -102,7 +102,7 @@ def pasted_twice(X: Array, labels: pd.Index) -> Mask:
     chance = coarse and 2 * again.sum() < labels.duplicated().sum()
     return again & (not chance)
 
-# %% ../../nbs/core/screening.ipynb #fba43b1f
+# %% ../../nbs/core/screening.ipynb #5a907225
 REASONS = {
     "summary row": "summarises the others",
     "pasted row": "repeats the label and values of an earlier row",
@@ -133,7 +133,7 @@ def suspicions(table: Table, limit: float, what: str) -> Iterator[tuple[str, Mas
             "max_outlier=None."
         )
     yield "wild value", wild_cells(X, columns, limit)
-    yield "stale run", stale_cells(X, columns)
+    yield "stale run", stale_runs(X, columns)
 
 
 def screen(table: Table, max_outlier: float | None = 1000, what: str = "X") -> None:

@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['CHANCE', 'Sorted', 'sort_columns', 'extreme_gaps', 'finest_steps', 'zero_inflated', 'coded_columns', 'coded_cells',
-           'tail_index', 'wild_cells', 'stale_rows', 'stale_cells', 'needs_logarithms']
+           'tail_index', 'wild_cells', 'stale_rows', 'stale_runs', 'needs_logarithms']
 
 # %% ../../nbs/core/suspects.ipynb #af891290
 from typing import NamedTuple
@@ -173,8 +173,8 @@ def stale_rows(column: Array, shortest: int, p: int) -> Mask:
     stale[stale] = middling & (np.log(m + 1) + ways - all_ways < np.log(CHANCE / p))
     return stale
 
-# %% ../../nbs/core/suspects.ipynb #c9171af3
-def stale_cells(X: Array, columns: Sorted) -> Mask:
+# %% ../../nbs/core/suspects.ipynb #9394ebf8
+def stale_runs(X: Array, columns: Sorted) -> Mask:
     "Where an n x p array stands still, by the four tests."
     (n, p), found = X.shape, np.zeros(X.shape, bool)
     shortest = max(10, n // 20)
