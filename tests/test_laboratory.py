@@ -248,3 +248,16 @@ def test_a_copied_column_is_directly_linked(rng, n, p):
     X = rng.normal(size=(n, p))
     X[:, 1] = X[:, 0]
     assert direct_links(X) == {frozenset([0, 1])}
+
+
+def test_columns_with_six_rows_do_not_make_a_fit_overconfident(rng):
+    draw = population(rng, 120)
+    X = draw(60)
+    X.iloc[:54, ::3] = np.nan
+    assert 0.7 < spiked(X).mahalanobis(draw(200)).mean() / 120 < 1.4
+
+
+def test_gaps_in_a_table_of_exact_rank_two_are_recovered(rng):
+    X = pd.DataFrame(rng.normal(size=(60, 2)) @ rng.normal(size=(2, 30)))
+    holed = holes(X, rng)
+    assert np.allclose(spiked(holed).impute(holed), X, atol=1e-2)

@@ -236,7 +236,7 @@ def freedom_left(counts: Array, kappa: Array) -> Array:
         left = counts / (1 + (1 / (left + kappa[:, None])).sum(axis=0))
     return left
 
-# %% ../../nbs/core/missing.ipynb #18216209
+# %% ../../nbs/core/missing.ipynb #f9ea09d5
 class RoughModel(NamedTuple):
     "A factor model for a table with gaps."
 
@@ -250,7 +250,8 @@ def rough_model(rows: Rows, design: Array) -> RoughModel:
     "Equations (7) to (10), for standardized columns whose mean is linear in a design."
     seen, nu = ~np.isnan(rows.values), rows.effective
     root = np.sqrt(nu * rows.shares)[:, None]
-    basis, counts = orth(root * design), nu * rows.shares @ seen
+    basis = orth(root * design)
+    counts = nu * rows.shares @ seen
     filled, psi = root * np.where(seen, rows.values, 0), np.ones(len(counts))
     d, share = basis.shape[1], counts.mean() / nu
     for turn in range(20):
@@ -269,7 +270,7 @@ def rough_model(rows: Rows, design: Array) -> RoughModel:
         psi = (squares + np.median(squares / left)) / (left + 1)
         if np.square(np.log(psi / before)).mean() < 0.03**2:
             break
-    noise = psi * (counts + 1) / (left + 1)
+    noise = psi * (counts + 1) / np.maximum(left - 1, 1)
     return RoughModel(F[:, :d] @ b[:d] / root, F[:, d:] / root, b[d:].T, noise)
 
 # %% ../../nbs/core/missing.ipynb #96d3e9cf
