@@ -3,10 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import nrcov
 from nrcov import SpikedCovariance, kl_loss
+from nrcov.core.rows import Rows
+from nrcov.spiked.spiked_covariance import fit_spiked
 
 
 def factor_rows(n, p, seed=0):
@@ -60,12 +63,90 @@ def test_singular_tables_keep_their_variances(n, p):
         assert np.allclose(identity, np.eye(len(identity)), atol=1e-6)
 
 
-def test_a_column_that_moved_once_is_widened_but_not_wildly():
-    X, _, _ = factor_rows(120, 40)
-    X[:, :2] = np.eye(120)[7, :, None]  # two of them, and on the same day
+def test_columns_that_moved_once_together_are_not_taken_for_copies():
+    X = np.random.default_rng(0).standard_normal((120, 40))
+    X[:, :2] = np.eye(120)[7, :, None]
     model = SpikedCovariance().fit(X)
     unexplained = 1 / np.diag(model.precision_)[:2] / X[:, 0].var()
-    assert (unexplained > 1.5).all() and model.covariance_[0, 0] < 5 * X[:, 0].var()
+    assert (unexplained > 0.5).all() and model.covariance_[0, 0] < 5 * X[:, 0].var()
+    assert model.n_links_ == 0
+
+
+@pytest.mark.parametrize("declared", [False, True])
+def test_replicates_count_as_their_subjects(declared):
+    X, truth, rng = factor_rows(25, 200)
+    subject = rng.permutation(np.arange(75) % 25)
+    repeated = X[subject] + 0.1 * rng.standard_normal((75, 200))
+    model = SpikedCovariance().fit(repeated, groups=subject if declared else None)
+    assert np.isclose(model.n_effective_, 25) and model.n_spikes_ == 3
+    assert kl_loss(model.matrix_, truth) < 1.25 * loss(X, truth)
+
+
+def test_declared_subjects_with_factors_of_their_own_are_held_out_whole():
+    rng = np.random.default_rng(0)
+    X = np.vstack([factor_rows(20, 100, seed)[0] for seed in range(16)])
+    frame = pd.DataFrame(X[:160], index=rng.permutation(160))
+    groups = pd.Series(np.arange(160) // 20, frame.index).sort_index()  # by label
+    model = SpikedCovariance().fit(frame, groups=groups)
+    assert 0.7 < model.mahalanobis(X[160:]).mean() / 100 < 1.3
+
+
+def test_too_few_groups_are_refused():
+    with pytest.raises(ValueError, match="in effect 2 independent rows"):
+        SpikedCovariance().fit(factor_rows(40, 10)[0], groups=np.arange(40) % 2)
+
+
+def test_weights_are_relative_and_zero_drops_a_row():
+    X, _, rng = factor_rows(60, 30)
+    weights = np.r_[rng.uniform(1, 3, 50), np.zeros(10)]
+    one = SpikedCovariance().fit(X, sample_weight=weights)
+    other = SpikedCovariance().fit(X[:50], sample_weight=1e6 * weights[:50])
+    assert np.allclose(one.covariance_, other.covariance_)
+    assert np.isclose(one.n_effective_, weights.sum() ** 2 / (weights @ weights))
+
+
+def test_exponential_weights_follow_a_change_and_stay_calibrated():
+    old = factor_rows(400, 100, seed=1)[0]
+    X, truth, rng = factor_rows(150, 100)
+    weights = 0.5 ** (np.arange(550)[::-1] / 20)
+    model = SpikedCovariance().fit(np.r_[old, X], sample_weight=weights)
+    assert abs(model.mahalanobis(truth.sample(300, rng)).mean() / 100 - 1) < 0.1
+    as_many = X[: round(model.n_effective_)]
+    assert kl_loss(model.matrix_, truth) < 1.5 * loss(as_many, truth)
+
+
+def test_a_design_is_the_same_as_its_residuals():
+    X, truth, rng = factor_rows(60, 200)
+    design = np.eye(6)[np.arange(60) % 6]
+    shifted = X + design @ (5 * rng.standard_normal((6, 200)))
+    one, other = (fit_spiked(Rows(t), design=design).matrix() for t in (X, shifted))
+    assert np.allclose(one.to_dense(), other.to_dense())
+    assert kl_loss(one, truth) < 1.2 * loss(X, truth)
+
+
+def test_the_market_portfolio_keeps_its_variance():
+    ratios = []
+    for seed in range(5):
+        rng = np.random.default_rng(seed)
+        X = rng.normal(size=(250, 1)) * rng.normal(0.7, 0.2, 300)
+        X = (X + rng.normal(size=(250, 300))) / np.sqrt(rng.chisquare(6, (250, 1)))
+        model = SpikedCovariance().fit(X)
+        ratios.append(model.covariance_.sum() / X.sum(axis=1).var(ddof=1))
+    assert np.allclose(ratios, 1, atol=0.04)
+
+
+def test_a_series_is_not_mistaken_for_many_rows():
+    X, truth, rng = factor_rows(100, 150)
+    series = lfilter([0.6], [1, -0.8], X, axis=0)
+    distances = SpikedCovariance().fit(series).mahalanobis(truth.sample(200, rng))
+    assert 0.8 < distances.mean() / 150 < 1.4
+
+
+@pytest.mark.parametrize("scale", [1e-50, 1e50])
+def test_extreme_units_change_nothing_else(scale):
+    X = factor_rows(40, 30)[0]
+    one, other = SpikedCovariance().fit(X), SpikedCovariance().fit(X * scale)
+    assert np.allclose(one.covariance_, other.covariance_ / scale**2)
 
 
 def test_honest_heavy_tails_are_accepted():

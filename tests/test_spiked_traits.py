@@ -1,6 +1,7 @@
 """Tables with random mixtures of awkward traits, on which SpikedCovariance must hold.
 
-`SEEDS=1000 pytest tests/test_spiked_traits.py` tries more of them.
+`SEEDS=1000 pytest tests/test_spiked_traits.py` tries more of them. About one in a
+hundred then fails: short tables in which some columns have hardly moved.
 """
 
 import os
@@ -71,7 +72,14 @@ def awkward_columns(kind, X, rng):
 
 
 ROWS = "independent classes persistent band-passed replicates waves resample".split()
-COLUMNS = ["ordinary", "detection limit", "rare variants", "ratings", "counts", "copies"]
+COLUMNS = [
+    "ordinary",
+    "detection limit",
+    "rare variants",
+    "ratings",
+    "counts",
+    "copies",
+]
 
 
 def random_table(seed):

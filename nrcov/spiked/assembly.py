@@ -6,7 +6,7 @@
 __all__ = ['STEPS', 'SpikedFit', 'FirstLook', 'first_look', 'likeliest_scale', 'pattern_gains', 'with_optimism', 'unexplained',
            'fit_complete']
 
-# %% ../../nbs/spiked/assembly.ipynb #5674631a
+# %% ../../nbs/spiked/assembly.ipynb #b1992e0e
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -37,9 +37,9 @@ from nrcov.spiked.links import (
 from nrcov.spiked.scaling import (
     diagonal_loading,
     left_out_residuals,
+    mean_surprise,
     noise_scales,
     scale_optimism,
-    surprises,
 )
 
 # %% ../../nbs/spiked/assembly.ipynb #b263690b
@@ -66,7 +66,7 @@ class SpikedFit(NamedTuple):
         )
         return SpikedFit(*parts, self.n_spikes, links)
 
-# %% ../../nbs/spiked/assembly.ipynb #e7d3b042
+# %% ../../nbs/spiked/assembly.ipynb #d20cfc12
 class FirstLook(NamedTuple):
     "What the standardized columns show."
 
@@ -74,7 +74,7 @@ class FirstLook(NamedTuple):
     spikes: Array  # p x m directions
     noise: Array  # each column's scale
     dof: float  # effective
-    surprise: Array
+    surprise: float
 
 
 def first_look(rows: Rows, Q: Array) -> FirstLook:
@@ -88,7 +88,7 @@ def first_look(rows: Rows, Q: Array) -> FirstLook:
     errors = contrasts.restored(errors)
     tamed = rotated(clipped_columns(errors, rows.shares), contrasts.steps)
     dof = min(contrasts.dof, float(effective_number(np.vecdot(tamed, tamed))))
-    surprise = surprises(rows, Q, errors)
+    surprise = mean_surprise(rows, Q, errors)
     spikes = shrunk.axes[:, : clear_spikes(shrunk, dof)]
     return FirstLook(contrasts, spikes, noise, dof, surprise)
 
@@ -129,8 +129,11 @@ def unexplained(shrunk: Shrunk, whitener: sp.csr_array) -> Array:
     explained = np.square(whitener.T @ shrunk.axes) @ (1 / c - 1 / shrunk.variances)
     return 1 / np.maximum(whole - explained, 1e-15 * whole)
 
-# %% ../../nbs/spiked/assembly.ipynb #ebd74dfe
-STEPS = ("scaling", "links", "rescaling", "optimism", "spikes", "patterns", "floor")
+# %% ../../nbs/spiked/assembly.ipynb #d16a51e1
+STEPS = (
+    *("contrasts", "scaling", "links", "rescaling", "folds"),
+    *("spikes", "optimism", "patterns", "floor"),
+)
 
 
 def fit_complete(
@@ -141,19 +144,23 @@ def fit_complete(
     without: Collection[str] = (),
 ) -> SpikedFit:
     "The fit around a design, for rows with no gap. Its location is zero."
+    if "contrasts" in without:  # hide the groups and the order
+        order = np.random.default_rng(0).permutation(len(design))
+        rows, design = rows.take(order)._replace(groups=None), design[order]
     E, Q = weighted_residuals(rows, design)
     units = column_lengths(E)
-    Z = E / units
+    Z = np.divide(E, units, out=E)
     n, p = Z.shape
     contrasts, spikes, scales, dof, surprise = first_look(rows._replace(values=Z), Q)
     m = spikes.shape[1]
 
-    allowance = 0 if "floor" in without else min(surprise.mean(), 1)
+    allowance = 0 if "floor" in without else min(surprise, 1)
     scales = np.ones(p) if "scaling" in without else np.sqrt(scales**2 + allowance)
     A, whitener = sp.diags_array(scales), sp.diags_array(1 / scales)
     links, noise = NO_LINKS, np.ones(p)
     if "links" not in without and m < contrasts.dof:  # step 3
-        W = clipped_columns(Z - Z @ spikes @ spikes.T, rows.shares)
+        Z -= Z @ spikes @ spikes.T
+        W = clipped_columns(Z, rows.shares)
         links = find_residual_links(W, dof - m, n_jobs, progress)
     if len(links.first):
         root, inverse_root, optimism = link_whitening(W, links, dof - m)
@@ -164,13 +171,13 @@ def fit_complete(
     errors = left_out_residuals(shrunk_spectrum(white))
     kappa = 1 if "optimism" in without else scale_optimism(errors)
     if "scaling" not in without and "rescaling" not in without:
-        scales = np.sqrt(
-            noise_scales(errors, white.values) ** 2 + allowance / scales**2
-        )
+        variances = noise_scales(errors, white.values) ** 2
+        scales = np.sqrt(variances + allowance / scales**2)
         A, whitener = A @ sp.diags_array(scales), sp.diags_array(1 / scales) @ whitener
         white = white._replace(values=white.values / scales)
 
-    held = shrunk_spectrum(white, m * ("spikes" not in without), whole=True)  # step 5
+    lone = 0 if "spikes" in without else m  # step 5
+    held = shrunk_spectrum(white, lone, whole="folds" not in without)
     shrunk = with_optimism(held, m, kappa, rows.effective)
     loadings = shrunk.axes * np.sqrt(shrunk.variances - shrunk.rest)
     m = min(m, loadings.shape[1])

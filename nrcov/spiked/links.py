@@ -6,7 +6,7 @@
 __all__ = ['NO_LINKS', 'clear_spikes', 'clipped_columns', 'null_dof', 'Links', 'find_residual_links', 'spanning_forest',
            'forest_precision', 'blend', 'Whitening', 'link_whitening']
 
-# %% ../../nbs/spiked/links.ipynb #2c9acaab
+# %% ../../nbs/spiked/links.ipynb #c84cb951
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,12 @@ from scipy.special import betaincc, betainccinv
 from ..core.counting import count_spikes
 from ..core.inputs import Array, Indices
 from ..core.repair import block_positions, blocks_of, component_members
-from ..core.thresholding import column_lengths, correlated_pairs, symmetric_sparse
+from nrcov.core.thresholding import (
+    column_lengths,
+    correlated_pairs,
+    pair_sums,
+    symmetric_sparse,
+)
 from .leave_one_out import Shrunk
 
 # %% ../../nbs/spiked/links.ipynb #3eab2bc2
@@ -33,13 +38,17 @@ def clear_spikes(shrunk: Shrunk, dof: float) -> int:
         m = k + 1 if last > 1.5 * following else m
     return m
 
-# %% ../../nbs/spiked/links.ipynb #2f7fdaff
+# %% ../../nbs/spiked/links.ipynb #57be9240
 def clipped_columns(residuals: Array, weights: Array | None = None) -> Array:
-    "Columns of unit length, clipped at 2.5 mean sizes. Weights widen a row's limit."
-    limit = 2.5 * np.abs(residuals).mean(axis=0)
+    "Centred columns of unit length, clipped at 2.5 mean sizes (apart from weights)."
     if weights is not None and np.ptp(weights):
-        limit = np.outer(np.sqrt(weights) / np.sqrt(weights).mean(), limit)
-    W = np.clip(residuals, -limit, limit)
+        roots = np.sqrt(weights)[:, None]
+        W = clipped_columns(residuals / roots)
+        W = roots * (W - np.average(W, axis=0, weights=weights))
+    else:
+        limit = 2.5 * np.abs(residuals).mean(axis=0)
+        W = np.clip(residuals, -limit, limit)
+        W -= W.mean(axis=0)
     return np.divide(W, column_lengths(W), out=W)
 
 
@@ -49,7 +58,7 @@ def null_dof(W: Array, dof: float) -> float:
     gram = W @ W.T if n <= p else W.T @ W
     return float(1 / max((np.vdot(gram, gram) - p) / (p * (p - 1)), 1 / dof))
 
-# %% ../../nbs/spiked/links.ipynb #68093fec
+# %% ../../nbs/spiked/links.ipynb #b2098bc3
 class Links(NamedTuple):
     "Pairs of variables, strongest first."
 
@@ -71,6 +80,7 @@ def find_residual_links(
     level = np.sqrt(betainccinv(1 / 2, (nu - 1) / 2, min(0.5 / p, 0.01)))
     first, second, r = correlated_pairs(W, level, n_jobs, progress)
     order = np.argsort(-np.abs(r))[: 50 * p]
+    order = order[r[order] ** 2 > 4 * pair_sums(W**2, first[order], second[order])]
     r, count = np.clip(r[order], -1, 1), np.arange(1, len(order) + 1)
     by_chance = p * (p - 1) / 2 * betaincc(1 / 2, (nu - 1) / 2, r**2)
     K = np.argmax(np.append(0, count - 3 * by_chance))
