@@ -139,7 +139,7 @@ def class_shares(priors: Any, codes: Indices) -> Array:
         )
     return shares / shares.sum()
 
-# %% ../../nbs/analysis/discriminant.ipynb #8973e2ce
+# %% ../../nbs/analysis/discriminant.ipynb #a9a92551
 class SpikedDiscriminant(ClassifierMixin, Estimator):
     """A classifier for many variables and few rows, with calibrated probabilities.
 
@@ -242,9 +242,13 @@ class SpikedDiscriminant(ClassifierMixin, Estimator):
         return self.classes_[best]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        "The share of rows that are classified rightly."
+        "The share of the non-empty rows that are classified rightly."
         table = self._new_rows(X)
-        return super().score(X, per_row(table, y, "y"), sample_weight)
+        right = self.predict(X) == np.ravel(per_row(table, y, "y"))
+        weights = (
+            1 if sample_weight is None else per_row(table, sample_weight, "weights")
+        )
+        return float(np.average(right, weights=table.filled * np.ravel(weights)))
 
     def _findings(self) -> dict[str, Any]:
         return {"classes": len(self.classes_), "temperature": self.temperature_}

@@ -123,11 +123,16 @@ def support_scores(estimate: Any, truth: Any) -> dict[str, float]:
     }
     return {k: float(v.mean()) if v.size else np.nan for k, v in groups.items()}
 
-# %% ../../nbs/core/losses.ipynb #dfe0e331
+# %% ../../nbs/core/losses.ipynb #d2d6b0f2
 def relative_losses(estimate: Any, truth: Any) -> dict[str, float]:
     "Equations (3) and (4), as `sigma_norm` and `kl`."
     estimate, truth = _pair(estimate, truth)
+    if not truth.varying.all():  # a constant has no relative error
+        kept = np.flatnonzero(truth.varying)
+        estimate, truth = estimate._take(kept), truth._take(kept)
     p, true_logdet = truth.shape[0], truth.logdet()
+    if not estimate.varying.all():
+        return {"sigma_norm": np.inf, "kl": np.inf}
     try:
         M = estimate.solve(truth.to_dense())
         log_ratio = estimate.logdet() - true_logdet
