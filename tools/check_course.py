@@ -116,7 +116,7 @@ def browser_faults(browser: Browser, base: str, lesson: str) -> Iterator[str]:
 def download_faults(browser: Browser, base: str, lesson: str) -> Iterator[str]:
     page = browser.new_page()
     page.goto(f"{base}lessons/{lesson}.html")
-    page.get_by_role("button", name="Download").click()
+    page.locator(".navbar").get_by_text("Download").click()
     wheel = page.get_by_role("link", name="wheel)")
     copy = page.locator("main").get_by_role("link", name="Download", exact=True)
     with tempfile.TemporaryDirectory() as name:
@@ -126,7 +126,7 @@ def download_faults(browser: Browser, base: str, lesson: str) -> Iterator[str]:
                 link.click()
             download.value.save_as(folder / download.value.suggested_filename)
         venv.create(folder / "env")
-        python = next((folder / "env").glob("*/python*"))
+        python = Path(venv.EnvBuilder().ensure_directories(folder / "env").env_exe)
         packages = [*folder.glob("*.whl"), "ipywidgets", "ipykernel", "nbclient"]
         pip = [sys.executable, "-m", "pip", "--python", python]
         subprocess.run([*pip, "install", "-q", "--no-compile", *packages], check=True)
