@@ -12,11 +12,21 @@ ROOT = Path(__file__).parent.parent
 HEADER = "<!-- Written from nbs/index.ipynb by `make export`: edit the notebook. -->"
 
 
+def from_root(markdown: str) -> str:
+    "Aim links at the files in `nbs`. One to what only the built site has becomes text."
+
+    def aimed(link: re.Match[str]) -> str:
+        found = (ROOT / "nbs" / link[2].partition("#")[0]).exists()
+        return f"[{link[1]}](nbs/{link[2]})" if found else link[1]
+
+    return re.sub(r"\[([^][]*)\]\((?!https?:|#)([^)\s]+)\)", aimed, markdown)
+
+
 def blocks(notebook: nbformat.NotebookNode) -> Iterator[str]:
     figure_numbers = count(1)
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            yield re.sub(r"\]\((?!https?:|#)", "](nbs/", cell.source)
+            yield from_root(cell.source)
             continue
         directives = dict(re.findall(r"(?m)^#\| ([\w-]+):? *(.*)", cell.source))
         if "hide" in directives:
@@ -30,7 +40,7 @@ def blocks(notebook: nbformat.NotebookNode) -> Iterator[str]:
                 (ROOT / path).write_bytes(b64decode(data["image/png"]))
                 yield f"![{directives['fig-alt']}]({path})"
             elif "text/markdown" in data:
-                yield data["text/markdown"]
+                yield from_root(data["text/markdown"])
             else:
                 yield f"```text\n{(output.get('text') or data['text/plain']).rstrip()}\n```"
 

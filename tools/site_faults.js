@@ -48,7 +48,7 @@
   if (overflows(document.documentElement)) faults.push("wide page: wider than the screen");
 
   // Equations. Those of a paper are cited with its name, or "its" or "their".
-  const unlinked = /(?<!['’]s? |\b[Ii]ts |\b[Tt]heir )\b[Ee]quations? \(\d+\)(?![^.]* (of|in) (the paper|their|[A-Z]))/g;
+  const unlinked = /(?<!['’]s? |\b[Ii]ts |\b[Tt]heir )\b[Ee]quations? \(\d+\)(?!((,| and| to|–) ?\(\d+\))* (of|in) (the paper|their|[A-Z]))/g;
   const cited = paragraphs.flatMap((e) => {
     const text = without(e, ".math, code, a[href*='#eq-']");
     return [...text.matchAll(unlinked)].map((m) => text.slice(Math.max(0, m.index - 20), m.index + 45));
