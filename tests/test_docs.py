@@ -100,7 +100,10 @@ def test_display_splits_only_between_whole_formulas(tex, count):
         ("The paper’s equation (1) is our (2).", ["#eq-2"]),
         ("Equation (1) of Zhang and Li (2021), and f(2) in step (9).", []),
         ('Equation (7) of <a href="x.html">that page</a>.', ["x.html#eq-7"]),
-        ('<code>a = (1) <span class="co"># by (2)</span></code>', ["#eq-2"]),
+        (
+            '<code>a = (1) <span class="co"># equation (2), option (1)</span></code>',
+            ["#eq-2"],
+        ),
         ('<span class="math inline">x^{(1)}</span> &lt;b&gt; (1)', ["#eq-1"]),
     ],
 )

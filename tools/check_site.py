@@ -33,7 +33,7 @@ PLANTED = [
     ("broken word", STUDY, "$$('th').forEach(e => e.style = NARROW)"),
     ("cut table", STUDY, "$('table').style.width = '2000px'; unwrap($('table'))"),
     ("figure", STUDY, "Object.defineProperty($('img'), 'naturalWidth', {value: 0})"),
-    ("no alternative text", STUDY, "$('img').alt = ''"),
+    ("no alternative text", STUDY, "$('p').append(new Image())"),
     ("cannot enlarge", STUDY, "unwrap($('img'))"),
     ("wide page", STUDY, "$('p').style.width = '2000px'"),
     ("markup", STUDY, "$('p').append('$x$')"),
@@ -129,7 +129,7 @@ def sidebar_faults(page: Page) -> Iterator[str]:
 
 def preview_faults(entries: list[dict[str, str]]) -> Iterator[str]:
     for entry in entries:
-        if re.search(r"import \w+ as|from [\w.]+ import|\\[a-z]{3}", entry["text"]):
+        if re.search(r"\bimport \w+ as |from [\w.]+ import |\\\w+\{", entry["text"]):
             yield f"search preview: {entry['href']} shows code or TeX"
 
 

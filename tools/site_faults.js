@@ -44,7 +44,7 @@
   const prose = paragraphs.map((e) => without(e, ".math, code"));
   report("markup", prose.filter((text) => /\$.*\$|\\[a-z]{3}|:::/.test(text)), (text) => text.slice(0, 70));
   report("directive", all("pre").filter((e) => /^#\|/m.test(e.textContent)));
-  report("clone", prose.filter((text) => /\ba clone\b/.test(text) && !/source archive/.test(text)), (text) => text.slice(0, 70));
+  report("clone", prose.filter((text) => /\bin a clone\b|clone of (the|this) repository/i.test(text) && !/source archive/.test(text)), (text) => text.slice(0, 70));
   if (overflows(document.documentElement)) faults.push("wide page: wider than the screen");
 
   // Equations. Those of a paper are cited with its name, or "its" or "their".

@@ -11,8 +11,10 @@ from bs4 import BeautifulSoup, NavigableString, Tag
 from reference import PUBLIC, reference_page, source_page
 from site_downloads import COURSE, SOURCE, WHEEL
 
-# An equation of another work: "the paper's equation (7)", "equations (2) and (3) of …".
 NUMBERS = r"\(\d+[a-z]?\)(?:(?:,| and| or| to|–|-) ?\(\d+[a-z]?\))*"
+NAMED = re.compile(rf"[Ee]quations? {NUMBERS}")
+OF_LINK = re.compile(rf"{NUMBERS}\s(?:of|in|on)\s(?:the\s)?")
+# An equation of another work: "the paper's equation (7)", "(2) and (3) of Zhang and Li".
 FOREIGN = re.compile(
     rf"(?:['’]s?|\b[Tt]heir|\b[Ii]ts) (?:equations? )?{NUMBERS}"
     rf"|{NUMBERS} (?:of|in) (?:the paper|their|[Ll]esson|[A-Z])"
@@ -63,28 +65,38 @@ def lay_out_equations(main: Tag) -> set[str]:
     return numbers
 
 
+def mentions(text: str, bare: bool) -> Iterator[re.Match[str]]:
+    "Each `(n)` that follows the word equation or, if `bare`, any; but not a paper's."
+    spaced = re.sub(r"\s", " ", text)
+    named = [range(*match.span()) for match in NAMED.finditer(spaced)]
+    foreign = [range(*match.span()) for match in FOREIGN.finditer(spaced)]
+    for match in CITED.finditer(spaced):
+        ours = not any(match.start() in span for span in foreign)
+        if ours and (bare or any(match.start() in span for span in named)):
+            yield match
+
+
 def link_equations(part: Tag, numbers: set[str], page: str = "") -> None:
-    "Link each mention of one of `numbers`, in prose or a comment, to `page`."
+    """Link each mention of one of `numbers` to `page`, and "(n) of <link>" to that link.
+
+    In a docstring or comment a bare "(1)" may be an option, so it is left alone.
+    """
     for text in part.find_all(string=CITED):
-        around = [parent.name for parent in text.parents]
+        around = {parent.name for parent in text.parents}
         classes = text.parent.get("class", [])
-        if "a" in around:
+        if "a" in around or "math" in classes:
             continue
-        if "math" in classes or ("code" in around and "co" not in classes):
+        if "code" in around and "co" not in classes:  # pandoc's class for comments
             continue
-        spaced = re.sub(r"\s", " ", text)
-        foreign = [range(*match.span()) for match in FOREIGN.finditer(spaced)]
         following = text.next_sibling
-        elsewhere = re.search(rf"{NUMBERS} (?:of|in|on) (?:the )?$", spaced)
+        linked = following is not None and following.name == "a"
         pieces, start = [], 0
-        for match in CITED.finditer(text):
-            target = page
-            if elsewhere and match.start() >= elsewhere.start():
-                if getattr(following, "name", None) == "a":
-                    target = following["href"].partition("#")[0]
-            if target == page and match[1] not in numbers:
-                continue
-            if any(match.start() in span for span in foreign):
+        for match in mentions(text, bare=not page and "code" not in around):
+            if linked and OF_LINK.fullmatch(text, match.start()):
+                target = following["href"].partition("#")[0]
+            elif match[1] in numbers:
+                target = page
+            else:
                 continue
             link = element(f'<a href="{target}#eq-{match[1]}">{match[0]}</a>')
             pieces += [text[start : match.start()], link]
