@@ -91,6 +91,14 @@ def test_declared_subjects_with_factors_of_their_own_are_held_out_whole():
     assert 0.7 < model.mahalanobis(X[160:]).mean() / 100 < 1.3
 
 
+@pytest.mark.parametrize("p", [1, 2, 6])
+def test_one_wild_value_leaves_the_other_variances_alone(p):
+    X = np.random.default_rng(0).standard_normal((120, p))
+    X[5, 0] = 30
+    variances = SpikedCovariance(max_outlier=None).fit(X).matrix_.diagonal()
+    assert np.allclose(variances, X.var(axis=0), rtol=0.1)
+
+
 def test_too_few_groups_are_refused():
     with pytest.raises(ValueError, match="in effect 2 independent rows"):
         SpikedCovariance().fit(factor_rows(40, 10)[0], groups=np.arange(40) % 2)

@@ -19,7 +19,7 @@ from sklearn.neighbors import NearestNeighbors
 from .inputs import Array, Indices, Mask, Table, listing
 from .spectrum import spectrum
 
-# %% ../../nbs/core/rows.ipynb #43287afe
+# %% ../../nbs/core/rows.ipynb #809c5453
 def effective_number(weights: Array) -> Array:
     "Kish's effective number of the weights along the first axis: equation (1)."
     shares = weights / weights.sum(axis=0)
@@ -50,7 +50,9 @@ class Rows(NamedTuple):
     @property
     def effective(self) -> float:
         "The effective number of independent rows."
-        return float(effective_number(np.bincount(self.units, self.shares)))
+        return float(
+            effective_number(np.bincount(self.units, self.shares).astype(float))
+        )
 
     def take(self, which: Indices | Mask | slice) -> "Rows":
         "Some of the rows, with their weights and groups."

@@ -129,7 +129,7 @@ def unexplained(shrunk: Shrunk, whitener: sp.csr_array) -> Array:
     explained = np.square(whitener.T @ shrunk.axes) @ (1 / c - 1 / shrunk.variances)
     return 1 / np.maximum(whole - explained, 1e-15 * whole)
 
-# %% ../../nbs/spiked/assembly.ipynb #d16a51e1
+# %% ../../nbs/spiked/assembly.ipynb #0cbdc511
 STEPS = (
     *("contrasts", "scaling", "links", "rescaling", "folds"),
     *("spikes", "optimism", "patterns", "floor"),
@@ -147,9 +147,9 @@ def fit_complete(
     if "contrasts" in without:  # hide the groups and the order
         order = np.random.default_rng(0).permutation(len(design))
         rows, design = rows.take(order)._replace(groups=None), design[order]
-    E, Q = weighted_residuals(rows, design)
-    units = column_lengths(E)
-    Z = np.divide(E, units, out=E)
+    Z, Q = weighted_residuals(rows, design)
+    units = column_lengths(Z)
+    Z /= units
     n, p = Z.shape
     contrasts, spikes, scales, dof, surprise = first_look(rows._replace(values=Z), Q)
     m = spikes.shape[1]
@@ -160,24 +160,29 @@ def fit_complete(
     links, noise = NO_LINKS, np.ones(p)
     if "links" not in without and m < contrasts.dof:  # step 3
         Z -= Z @ spikes @ spikes.T
-        W = clipped_columns(Z, rows.shares)
-        links = find_residual_links(W, dof - m, n_jobs, progress)
+        Z = clipped_columns(Z, rows.shares)
+        links = find_residual_links(Z, dof - m, n_jobs, progress)
     if len(links.first):
-        root, inverse_root, optimism = link_whitening(W, links, dof - m)
+        root, inverse_root, optimism = link_whitening(Z, links, dof - m)
         A, whitener = A @ root, inverse_root @ whitener
         noise += optimism * ("optimism" not in without)
 
     white = contrasts._replace(values=contrasts.values @ whitener.T)  # step 4
-    errors = left_out_residuals(shrunk_spectrum(white))
-    kappa = 1 if "optimism" in without else scale_optimism(errors)
-    if "scaling" not in without and "rescaling" not in without:
+    del Z, contrasts  # each is as large as the table
+    kappa, variances = 1.0, np.ones(p)
+    if "rescaling" not in without or "optimism" not in without:
+        errors = left_out_residuals(shrunk_spectrum(white))
+        kappa = 1 if "optimism" in without else scale_optimism(errors)
         variances = noise_scales(errors, white.values) ** 2
+        del errors
+    if "scaling" not in without and "rescaling" not in without:
         scales = np.sqrt(variances + allowance / scales**2)
         A, whitener = A @ sp.diags_array(scales), sp.diags_array(1 / scales) @ whitener
         white = white._replace(values=white.values / scales)
 
     lone = 0 if "spikes" in without else m  # step 5
     held = shrunk_spectrum(white, lone, whole="folds" not in without)
+    del white
     shrunk = with_optimism(held, m, kappa, rows.effective)
     loadings = shrunk.axes * np.sqrt(shrunk.variances - shrunk.rest)
     m = min(m, loadings.shape[1])

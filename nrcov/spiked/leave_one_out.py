@@ -49,7 +49,7 @@ def spike_variances(found: Spectrum, H: Array, m: int) -> Array:
     t = H[:, m:] @ (others / (spikes - others + 1e-12 * spikes))
     return found.dof * spikes * np.mean(H[:, :m] / (1 + t) ** 2, axis=0)
 
-# %% ../../nbs/spiked/leave_one_out.ipynb #df506eff
+# %% ../../nbs/spiked/leave_one_out.ipynb #57aa82ec
 def fold_variances(found: Spectrum, contrasts: Contrasts) -> Array:
     "Equation (6) for the r sample directions, then for any one of the other p - r."
     (n, p), r = found.rows.shape, len(found.values)
@@ -59,14 +59,14 @@ def fold_variances(found: Spectrum, contrasts: Contrasts) -> Array:
         train = np.delete(np.arange(len(Q)), fold)
         means, _, ties, _ = np.linalg.lstsq(Q[train], scores[train], rcond=1e-6)
         errors = scores - Q @ means
-        seen = spectrum(errors[train], True, min(ties, len(train) - 1))
+        seen = spectrum(errors[train], True, min(int(ties), len(train) - 1))
         k = len(seen.values)
         along = np.square(errors[fold] @ seen.directions(k)).sum(axis=0)
         sums[:k] += along
         sums[k:] += max(np.square(errors[fold]).sum() - along.sum(), 0) / max(p - k, 1)
     return sums / n
 
-# %% ../../nbs/spiked/leave_one_out.ipynb #59d3b6b8
+# %% ../../nbs/spiked/leave_one_out.ipynb #ea7b0c3a
 class Shrunk(NamedTuple):
     "The parts of equation (7)."
 
@@ -82,7 +82,7 @@ def shrunk_spectrum(contrasts: Contrasts, m: int = 0, whole: bool = False) -> Sh
     "Equation (7), with m spikes, and with any folds held out `whole`."
     found = spectrum(contrasts.values, True, contrasts.design.shape[1])
     p, dof = found.rows.shape[1], found.dof
-    r = np.count_nonzero(found.values > 1e-15 * found.values[0])  # above rounding
+    r = int(np.sum(found.values > 1e-15 * found.values[0]))  # above rounding
     found = found._replace(values=found.values[:r], duals=found.duals[:, :r])
     H = np.square(found.duals) / contrasts.freedom[:, None]
     raw = left_out_variances(found, H)
@@ -90,6 +90,9 @@ def shrunk_spectrum(contrasts: Contrasts, m: int = 0, whole: bool = False) -> Sh
         raw = np.maximum(raw, fold_variances(found, contrasts))
     raw[:r][:m] = np.maximum(raw[:r][:m], spike_variances(found, H, m))
     raw[:r] = np.maximum(raw[:r], found.values / dof)
+    missing = dof * H.mean(axis=0) @ found.values - raw[:r].sum() - (p - r) * raw[r]
+    if missing > 0 and m < r:
+        raw[m:] *= 1 + missing / (raw[m:r].sum() + (p - r) * raw[r])
     unseen = bool(raw[r] * (p - r) > found.values[-1] / dof)
     weights = np.append(np.ones(r), p - r + 1)[: r + unseen]
     d = isotonic_regression(raw[: r + unseen], weights=weights, increasing=False).x
