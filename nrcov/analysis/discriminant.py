@@ -36,7 +36,7 @@ from ..core.missing import fill_gaps
 from ..core.rows import Rows, make_folds, with_groups
 from ..spiked.spiked_covariance import fit_spiked
 
-# %% ../../nbs/analysis/discriminant.ipynb #245d33c9
+# %% ../../nbs/analysis/discriminant.ipynb #2ae7d54e
 class Classes(NamedTuple):
     "The parts of equation (1), and the effective number of rows behind each mean."
 
@@ -53,7 +53,7 @@ def class_means(X: Array, members: Array) -> Array:
     return np.where(counts > 0, sums / np.maximum(counts, 1), overall)
 
 
-def fit_classes(rows: Rows, y: Indices, K: int, *options: Any) -> Classes:
+def fit_classes(rows: Rows, y: Indices, K: int, **options: Any) -> Classes:
     "The means of classes 0 to K - 1, and the covariance within them."
     X, members = rows.values, np.eye(K)[y]
     means, present = class_means(X, members), np.unique(y)
@@ -66,7 +66,7 @@ def fit_classes(rows: Rows, y: Indices, K: int, *options: Any) -> Classes:
     loadings, sparse = np.zeros((len(moving), 0)), marks
     if moving.any():
         within = rows._replace(values=X[:, moving])
-        fit = fit_spiked(within, False, *options, design=members[:, present])
+        fit = fit_spiked(within, design=members[:, present], **options)
         place = sp.eye_array(len(moving), format="csc")[:, moving]
         loadings, sparse = place @ fit.loadings, place @ fit.sparse @ place.T + marks
     matrix = LowRankPlusSparse(loadings, sparse)
@@ -84,7 +84,7 @@ def class_scores(classes: Classes, X: Array) -> Array:
     size = np.sqrt((d.min(axis=1, keepdims=True) + 10) / (k + 10))
     return -(d - k / classes.sizes) / 2 / size
 
-# %% ../../nbs/analysis/discriminant.ipynb #674ace94
+# %% ../../nbs/analysis/discriminant.ipynb #ff8a84d9
 def inverse_temperature(scores: Array, y: Indices, log_priors: Array) -> float:
     "The β of equation (3), from held-out scores."
     (n, K), wrong = scores.shape, 0.5 / (len(y) + 1)
@@ -97,14 +97,14 @@ def inverse_temperature(scores: Array, y: Indices, log_priors: Array) -> float:
     return float(np.exp(minimize_scalar(loss, bounds=(-30, 0)).x))
 
 
-def held_out_scores(rows: Rows, y: Indices, K: int, *options: Any) -> Array:
+def held_out_scores(rows: Rows, y: Indices, K: int, **options: Any) -> Array:
     "Each row's scores from a fit to the other four folds, which share out each class."
     order, folds = np.argsort(y, kind="stable"), np.empty(len(y), np.intp)
     folds[order] = make_folds(rows.take(order), 5, runs=len(y))
     scores = np.zeros((len(y), K))
     for fold in np.unique(folds):
         held = folds == fold
-        classes = fit_classes(rows.take(~held), y[~held], K, *options)
+        classes = fit_classes(rows.take(~held), y[~held], K, **options)
         judged = held & np.isin(
             y, y[~held]
         )  # a class's only row has no mean to be near
@@ -139,7 +139,7 @@ def class_shares(priors: Any, codes: Indices) -> Array:
         )
     return shares / shares.sum()
 
-# %% ../../nbs/analysis/discriminant.ipynb #a9a92551
+# %% ../../nbs/analysis/discriminant.ipynb #e7b8903d
 class SpikedDiscriminant(ClassifierMixin, Estimator):
     """A classifier for many variables and few rows, with calibrated probabilities.
 
@@ -210,10 +210,10 @@ class SpikedDiscriminant(ClassifierMixin, Estimator):
             raise ValueError(
                 f"{count} independent rows or groups are too few for {K} classes."
             )
-        options = K, self.random_state, self.n_jobs, self.progress
-        scores = held_out_scores(rows, codes, *options)
+        options = {k: getattr(self, k) for k in ("random_state", "n_jobs", "progress")}
+        scores = held_out_scores(rows, codes, K, **options)
         beta = inverse_temperature(scores, codes, np.log(class_shares(None, codes)))
-        means, matrix, sizes = fit_classes(rows, codes, *options)
+        means, matrix, sizes = fit_classes(rows, codes, K, **options)
         contrasts = means[1:] - means[:1] if K == 2 else means - priors @ means
         found = {"classes_": labels, "priors_": priors, "temperature_": 1 / beta}
         found |= {"coef_": beta * matrix.solve(contrasts.T).T, "sizes_": sizes}

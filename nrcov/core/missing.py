@@ -92,7 +92,7 @@ def dense_blocks(P: Array, gaps: Mask, pulls: Array) -> tuple[Array, Array]:
         logdets[alike] = 2 * np.log(root.diagonal()).sum()
     return solved[gaps], logdets
 
-# %% ../../nbs/core/missing.ipynb #a61e5bed
+# %% ../../nbs/core/missing.ipynb #14c10391
 def stacked_blocks(Q: sp.csr_array, gaps: Mask) -> sp.csr_array:
     "The block-diagonal matrix of each row's Q_MM."
     entries, number = Q.tocoo(), np.cumsum(gaps, dtype=np.int32).reshape(gaps.shape) - 1
@@ -104,7 +104,10 @@ def stacked_blocks(Q: sp.csr_array, gaps: Mask) -> sp.csr_array:
 def structured_blocks(P: Precision, gaps: Mask, pulls: Array) -> tuple[Array, Array]:
     "The same as `dense_blocks`, by equation (5)."
     Q, (i, j) = SparseCholesky(stacked_blocks(P.Q, gaps)), np.nonzero(gaps)
-    solved, logdets = Q.solve(pulls[gaps, None])[:, 0], np.bincount(i, np.log(Q.pivots))
+    solved, logdets = (
+        Q.solve(pulls[gaps, None])[:, 0],
+        np.bincount(i, np.log(Q.pivots)).astype(np.float64),
+    )
     W = P.W[j]
     H, identity, ends = Q.solve(W), np.eye(W.shape[1]), np.cumsum(gaps.sum(axis=1))
     for row, M in enumerate(map(slice, np.append(0, ends), ends) if W.size else ()):
@@ -192,11 +195,15 @@ def imputed(X: Any, table: Table, guesses: Array) -> Any:
         return X
     return X.copy(data=frame.to_numpy()) if hasattr(X, "dims") else frame  # xarray
 
-# %% ../../nbs/core/missing.ipynb #54e27f37
-def draw_gaps(matrix: CovarianceMatrix, rows: Array, rng: np.random.Generator) -> Array:
-    "Centred rows, with their NaN replaced by a draw from equation (6)."
+# %% ../../nbs/core/missing.ipynb #f9ab788f
+def draw_gaps(
+    matrix: CovarianceMatrix, rows: Array, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    "The centred rows filled with best guesses, and the noise that (6) adds to those."
     draws = matrix._factor.sample(len(rows), rng)
-    return np.where(np.isnan(rows), draws + fill_gaps(matrix, rows - draws), rows)
+    holed_draws = np.where(np.isnan(rows), np.nan, draws)
+    guesses, predicted = np.split(fill_gaps(matrix, np.r_[rows, holed_draws]), 2)
+    return guesses, draws - predicted
 
 # %% ../../nbs/core/missing.ipynb #5e6a6804
 def observed_ridge(F: Array, kappa: Array, filled: Array, seen: Mask) -> Array:
@@ -215,14 +222,14 @@ def observed_ridge(F: Array, kappa: Array, filled: Array, seen: Mask) -> Array:
         residual -= step * image
     return b
 
-# %% ../../nbs/core/missing.ipynb #3e99d3ac
+# %% ../../nbs/core/missing.ipynb #21765942
 def factor_scores(
     Y: Array, d: int, nu: float, share: float
 ) -> tuple[Array, Array, Array]:
     "The scores of the components of Y that beat noise, and their v and κ of (8)."
     p, found = Y.shape[1], spectrum(Y, assume_centered=True, ties=d)
     values = found.values * found.dof / nu
-    m = np.count_nonzero(values > share * (1 + np.sqrt(p / nu)) ** 2)
+    m = int(np.count_nonzero(values > share * (1 + np.sqrt(p / nu)) ** 2))
     m = min(m, count_spikes(found) if p > nu else len(values) // 2, int(nu / 2))
     kappa = p / (values[:m] - share * p / nu)
     errors = 1 / np.maximum(values[:m], 1)

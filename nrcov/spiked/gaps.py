@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['measured_links', 'rough_matrix', 'mirrored_tables', 'average', 'fit_with_gaps']
 
-# %% ../../nbs/spiked/gaps.ipynb #5127a188
+# %% ../../nbs/spiked/gaps.ipynb #0246eec7
 from collections.abc import Callable
 
 import numpy as np
@@ -13,7 +13,7 @@ from scipy import sparse as sp
 
 from ..core.inputs import Array
 from ..core.low_rank import LowRankPlusSparse
-from ..core.missing import fill_gaps, rough_model, sparse_inverse
+from ..core.missing import draw_gaps, rough_model, sparse_inverse
 from ..core.rows import Rows
 from ..core.spectrum import spectrum
 from ..core.thresholding import column_lengths, pair_sums
@@ -61,7 +61,7 @@ def rough_matrix(
     floor = 1e-10 * sp.eye_array(len(noise))  # keeps exact relations invertible
     return means, LowRankPlusSparse(loadings, D @ R @ D + floor)
 
-# %% ../../nbs/spiked/gaps.ipynb #b5a4ab19
+# %% ../../nbs/spiked/gaps.ipynb #44077dee
 def mirrored_tables(
     rows: Rows,
     design: Array,
@@ -79,13 +79,11 @@ def mirrored_tables(
     Z = ((X - centre) / scales).take(order, axis=1)
 
     means, matrix = rough_matrix(rows._replace(values=Z), design, n_jobs, progress)
-    draws = matrix.sample(n, rng)
-    holed_draws = np.where(np.isnan(Z), np.nan, draws)
-    guesses, echoes = np.split(fill_gaps(matrix, np.r_[Z - means, holed_draws]), 2)
+    guesses, errors = draw_gaps(matrix, Z - means, rng)
 
     back = np.argsort(order)
     best = centre + scales * (means + guesses).take(back, axis=1)
-    noise = scales * (draws - echoes).take(back, axis=1)
+    noise = scales * errors.take(back, axis=1)
     best = np.where(np.isnan(X), best, X)
     return best + noise, best - noise
 
