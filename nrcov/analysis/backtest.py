@@ -42,14 +42,13 @@ from nrcov.forecast.forecast_covariance import (
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/analysis/backtest.ipynb #6205acaf
+# %% ../../nbs/analysis/backtest.ipynb #5bcaaad4
 def takes_gaps(estimator: Any) -> bool:
     "Whether an estimator declares that it can be fitted to a table with NaN."
+    if hasattr(estimator, "refit"):  # a search, which hands X to its estimator
+        estimator = estimator.estimator
     tagged = hasattr(estimator, "__sklearn_tags__")
-    return (
-        tagged
-        and get_tags(getattr(estimator, "estimator", estimator)).input_tags.allow_nan
-    )
+    return tagged and get_tags(estimator).input_tags.allow_nan
 
 
 def in_time_order(
