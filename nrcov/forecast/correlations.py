@@ -27,7 +27,7 @@ def taper(n: int, window: int) -> Array:
     weights = (window - np.arange(n)[::-1]) ** 2.0
     return weights / weights.sum()
 
-# %% ../../nbs/forecast/correlations.ipynb #9ea476f2
+# %% ../../nbs/forecast/correlations.ipynb #79e679d8
 MOST_FACTORS, WEAKEST = 64, 0.1
 
 
@@ -41,16 +41,17 @@ def rescaled(sparse: sp.csr_array, scales: Array, diagonal: Array) -> sp.csr_arr
 
 def shrunk_correlations(Z: Array, weights: Array) -> tuple[Array, sp.csr_array]:
     "B and S, from adjusted rows that may have gaps."
-    fit = fit_spiked(Rows(Z, weights), True, progress=False, without=["rescaling"])
-    scales = fit.matrix().diagonal() ** -0.5
-    loadings = fit.loadings * scales[:, None]
-    strengths = (1 / fit.sparse.diagonal()) @ fit.loadings**2
+    skipped = ["rescaling", "optimism"]
+    fit = fit_spiked(Rows(Z, weights), True, progress=False, without=skipped)
+    B, noise = fit.loadings, fit.sparse.diagonal()
+    strengths = np.einsum("j,jk,jk->k", 1 / noise, B, B)
     k = min(np.count_nonzero(strengths > WEAKEST), MOST_FACTORS)
-    dropped = np.square(loadings[:, k:]).sum(axis=1)
-    sparse = rescaled(sp.csr_array(fit.sparse), scales, dropped)
-    return loadings[:, :k], sparse
+    kept, dropped = (np.einsum("jk,jk->j", part, part) for part in np.hsplit(B, [k]))
+    scales = (kept + dropped + noise) ** -0.5
+    sparse = rescaled(sp.csr_array(fit.sparse), scales, dropped * scales**2)
+    return B[:, :k] * scales[:, None], sparse
 
-# %% ../../nbs/forecast/correlations.ipynb #c8c65439
+# %% ../../nbs/forecast/correlations.ipynb #e2437a6e
 class SlowPart(NamedTuple):
     "The correlation matrix R, and the loadings of a typical name."
 
@@ -84,7 +85,9 @@ def slow_part(Z: Array, varied: Mask) -> SlowPart:
         return SlowPart().among(np.zeros_like(members))
     rows = seen[:, members].any(axis=1)
     weights = taper(len(Z), SLOW)[rows]
-    loadings, sparse = shrunk_correlations(Z[np.ix_(rows, members)], weights)
+    if not (rows.all() and members.all()):
+        Z = Z[np.ix_(rows, members)]
+    loadings, sparse = shrunk_correlations(Z, weights)
     if not loadings.size:
         loadings = np.zeros((len(loadings), 1))
     return SlowPart(loadings, sparse, loadings.mean(axis=0)).among(members)
