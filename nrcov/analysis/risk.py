@@ -85,12 +85,13 @@ def default_query(model: ConditionalEstimator) -> dict[str, Any]:
     values, held = sweep(model)
     return held | {values.name: values}
 
-# %% ../../nbs/analysis/risk.ipynb #a608ff71
+# %% ../../nbs/analysis/risk.ipynb #f7965300
 def value_at_risk(source: Any, weights: Any, level: float = 0.99, u: Any = None) -> Any:
     """The loss, as a positive number, that the next row exceeds with chance 1 - `level`.
 
     For a `ForecastCovariance` it is calibrated on the model's own past errors, so it allows
-    for heavy tails and holds for an optimised portfolio. Otherwise it is Gaussian.
+    for heavy tails and holds for an optimised portfolio. For any other source,
+    a forecaster's `forecast(h)` included, it is Gaussian.
 
     Parameters
     ----------
