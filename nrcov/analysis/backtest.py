@@ -114,7 +114,7 @@ def mean_of(model: Any, p: int) -> Array:
     "A static model's mean, or zero if it has none."
     return np.nan_to_num(getattr(winner(model), "location_", np.zeros(p)))
 
-# %% ../../nbs/analysis/backtest.ipynb #c9496576
+# %% ../../nbs/analysis/backtest.ipynb #863fb192
 class Replay(NamedTuple):
     "The rows as the estimators see them, and the settings of a replay."
 
@@ -139,9 +139,9 @@ class Replay(NamedTuple):
             matrix, mean = matrix_of(model.fit(rows)), mean_of(model, X.shape[1])
             changes = np.flatnonzero(np.diff(held, axis=0).any(axis=1)) + 1
             spells = zip(held[np.append(0, changes)], np.split(X, changes))
-            cases = ((matrix, mean, *spell) for spell in spells)
+            cases = ((matrix, mean, mask, spell) for mask, spell in spells)
         found = np.zeros((stop - start, len(used) + 3))
-        parts = [outcomes(winner(model), *case, self.level) for case in cases]
+        parts = [outcomes(winner(model), *case, level=self.level) for case in cases]
         found[:, np.append(used, [True] * 3)] = np.vstack(parts)
         return found
 
@@ -331,7 +331,7 @@ def walk_forward(
     found = {name: np.vstack(part) for name, part in parts.items()}
     return collected(frame.iloc[window:], replay.held[window:], found)
 
-# %% ../../nbs/analysis/backtest.ipynb #ec405320
+# %% ../../nbs/analysis/backtest.ipynb #78adb701
 def plot_risk(
     result: WalkForward,
     strategies: Any = None,
@@ -383,6 +383,10 @@ def plot_risk(
         (line,) = ax.plot(times, smooth[0])
         ax.plot(times, smooth[1], "--", color=line.get_color())
         entries.append((line, name))
+    if times.dtype.kind == "M":
+        from matplotlib.dates import ConciseDateFormatter
+
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
     add_legend(ax, entries)
     ax.set_ylim(bottom=0)
     title = "solid: realised; dashed: predicted"

@@ -17,7 +17,7 @@ from sklearn.utils.metaestimators import available_if
 from .sources import is_conditional, matrix_of, winner
 from ..forecast.forecast_covariance import ForecastCovariance
 
-# %% ../../nbs/analysis/skfolio.ipynb #3e2bbcc8
+# %% ../../nbs/analysis/skfolio.ipynb #c921aeb9
 class SkfolioCovariance(BaseCovariance):
     """One of nrcov's estimators as a skfolio covariance estimator.
 
@@ -55,7 +55,10 @@ class SkfolioCovariance(BaseCovariance):
         "Fit a clone of the estimator to the returns X."
         return self._adopt(self._unfitted().fit(X))
 
-    @available_if(lambda self: hasattr(self._unfitted(), "partial_fit"))
+    def _streams(self) -> bool:
+        return hasattr(self._unfitted(), "partial_fit")
+
+    @available_if(_streams)  # type: ignore[untyped-decorator]
     def partial_fit(self, X: Any, y: None = None) -> Self:
         "Take in the rows that follow."
         model = self.estimator_ if hasattr(self, "estimator_") else self._unfitted()
@@ -65,7 +68,7 @@ class SkfolioCovariance(BaseCovariance):
         best, covariance = winner(model), matrix_of(model).to_dense()
         stopped = ~getattr(best, "trading_", np.ones(len(covariance), bool))
         covariance[stopped] = covariance[:, stopped] = np.nan
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if hasattr(best, "feature_names_in_"):
             self.feature_names_in_ = best.feature_names_in_
         self._set_covariance(covariance)

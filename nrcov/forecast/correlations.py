@@ -27,7 +27,7 @@ def taper(n: int, window: int) -> Array:
     weights = (window - np.arange(n)[::-1]) ** 2.0
     return weights / weights.sum()
 
-# %% ../../nbs/forecast/correlations.ipynb #79e679d8
+# %% ../../nbs/forecast/correlations.ipynb #a1fe7397
 MOST_FACTORS, WEAKEST = 64, 0.1
 
 
@@ -45,7 +45,7 @@ def shrunk_correlations(Z: Array, weights: Array) -> tuple[Array, sp.csr_array]:
     fit = fit_spiked(Rows(Z, weights), True, progress=False, without=skipped)
     B, noise = fit.loadings, fit.sparse.diagonal()
     strengths = np.einsum("j,jk,jk->k", 1 / noise, B, B)
-    k = min(np.count_nonzero(strengths > WEAKEST), MOST_FACTORS)
+    k = min(int(np.sum(strengths > WEAKEST)), MOST_FACTORS)
     kept, dropped = (np.einsum("jk,jk->j", part, part) for part in np.hsplit(B, [k]))
     scales = (kept + dropped + noise) ** -0.5
     sparse = rescaled(sp.csr_array(fit.sparse), scales, dropped * scales**2)

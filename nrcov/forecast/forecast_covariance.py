@@ -177,7 +177,7 @@ def screen_after(recent: Recent, table: Table, names: Names, limit: float) -> No
             columns = table.select(shown).columns
             screen(Table(both, columns, pd.Index(labels), filled).take(filled), limit)
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #2e459d44
+# %% ../../nbs/forecast/forecast_covariance.ipynb #6e2b3598
 RELEASE = version("nrcov")
 
 
@@ -261,8 +261,8 @@ class SeriesEstimator(StaticEstimator):
         return kept | {"release": RELEASE}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
-        if (release := vars(self).pop("release")) != RELEASE:
+        self.__dict__.update(state)
+        if (release := self.__dict__.pop("release")) != RELEASE:
             warnings.warn(
                 f"This model was pickled by nrcov {release}, and this is {RELEASE}. A "
                 "pickle is for the release that made it: fit the model again.",
