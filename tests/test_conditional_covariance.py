@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter, sosfiltfilt
 from scipy.stats import multivariate_normal
+from sklearn.covariance import ledoit_wolf
 
 import nrcov
 
@@ -134,9 +135,7 @@ def test_a_few_wild_rows_in_a_long_tail_do_not_blow_up_the_variance():
         u = np.append(rng.standard_normal(600), [4, 4.5, 5, 9])
         X = rng.standard_normal((len(u), 10)) * np.sqrt(1 + u**2 / 4)[:, None]
         X[-4:-1, 0] = [30, -28, 31]
-        overshoots.append(
-            fit(X, u, max_outlier=None).covariance(u[-4:])[:, 0, 0].max() ** 0.5 / 30
-        )
+        overshoots.append(fit(X, u, max_outlier=None).covariance(u[-4:])[:, 0, 0].max() ** 0.5 / 30)
     assert np.median(overshoots) < 2
 
 
@@ -146,6 +145,13 @@ def test_the_mean_follows_a_lingering_effect_into_the_tail(rng):
     X = lfilter([0.5], [1, -0.5], np.maximum(u, 0) ** 2)[:, None] + noise[:, 1:] / 2
     top = np.argsort(u)[-30:]
     assert np.isclose(fit(X, u).mean(u[top]).mean(), X[top].mean(), rtol=0.08)
+
+
+def test_the_portfolios_volatility_has_no_wiggles():
+    portfolios = nrcov.load_portfolios()
+    path = fit(portfolios.data, portfolios.market).covariance(np.linspace(-0.08, 0.08))
+    bends = np.diff(np.log(np.diagonal(path, 0, 1, 2)).mean(axis=1), 2)
+    assert -bends[bends < 0].sum() < 0.1 * bends[bends > 0].sum()  # nearly convex
 
 
 @pytest.mark.parametrize("odd", [1, 2, 6])
@@ -174,11 +180,19 @@ def test_a_late_starters_mean_levels_off_before_it_began(rng):
 def clinic(rng, n=240, p=8):
     "A link that depends on the site, variances that depend on age, and an idle dose."
     frame = pd.DataFrame({"age": rng.uniform(20, 70, n), "dose": rng.normal(size=n)})
-    frame["site"] = np.array(list("abc"))[
-        np.digitize(frame.age / 25 + frame.dose, [1, 2.5])
-    ]
+    frame["site"] = np.array(list("abc"))[np.digitize(frame.age / 25 + frame.dose, [1, 2.5])]
     X = linked(rng, frame.site.map({"a": 0.8, "b": -0.8, "c": 0}).to_numpy(), p)
     return X * np.exp(frame[["age"]].to_numpy() / 30), frame
+
+
+def test_effects_go_to_their_causes_among_confounded_covariates(rng):
+    model = fit(*clinic(rng, 600))
+    found = model.importance()
+    assert found.variances.idxmax() == "age" and found.correlations.idxmax() == "site"
+    assert found.loc["dose"].max() < 0.05 and found.correlations.age < 0.05
+    asked = pd.DataFrame({"age": 45, "dose": 0, "site": list("abc")})
+    assert np.allclose(model.correlation(asked)[:, 0, 1], [0.8, -0.8, 0], atol=0.15)
+    assert "site moves the correlations by" in model.summary()
 
 
 def test_labels_and_the_order_of_classes_and_covariates_play_no_part(rng):
@@ -216,6 +230,16 @@ def test_scores_with_several_covariates_are_gaussian_densities(rng):
     assert np.isclose(model.score(X[:6], some), np.mean(densities))
 
 
+def test_band_passed_series_get_no_invented_dynamics(rng):
+    band = butter(5, [0.01, 0.1], "bandpass", fs=1, output="sos")
+    for _ in range(3):
+        noise = rng.standard_normal((800, 20)) + rng.standard_normal((800, 1))
+        X = sosfiltfilt(band, noise, axis=0)[200:600]
+        model = fit(X, np.arange(400))
+        assert model.importance().max(axis=None) < 0.12
+        assert model.mean(np.arange(400)).var(axis=0).mean() < 0.05 * X.var()
+
+
 def test_true_zeros_are_taken_as_they_are(rng):
     u, X = np.linspace(-1, 1, 400), rng.standard_normal((400, 5))
     X[np.abs(u) < 0.4, 0] = 0
@@ -233,3 +257,48 @@ def test_declared_subjects_with_long_series_keep_their_curves(rng):
     X = linked(rng, 0.8 * np.sin(2 * np.pi * time))
     found = fit(X, time, subject).correlation([0.25, 0.75])[:, 0, 1]
     assert np.allclose(found, [0.8, -0.8], atol=0.2)
+
+
+def awkward_table(seed):
+    "Old and new rows with a random mixture of traits, their covariates, and any groups."
+    rng = np.random.default_rng(seed)
+    n, p = rng.choice([20, 40, 80]), rng.choice([10, 40, 120])
+    copies, persistent, heavy, floored, gaps, classes, declared = rng.random(7) < 0.4
+    n *= 1 + 3 * persistent  # its rows are worth a quarter of independent ones
+    B = rng.standard_normal((6, p)) / np.arange(1, 7)[:, None]
+    Z = rng.standard_normal((n + 100, 6)) @ B + rng.standard_normal((n + 100, p))
+    frame = pd.DataFrame({"u": rng.uniform(0, 1, n + 100)})
+    if persistent:
+        Z = lfilter([0.6], [1, -0.8], Z, axis=0)
+        frame["u"] = np.minimum(np.arange(n + 100) / n, 1)
+    if heavy:
+        Z *= np.sqrt(6 / rng.chisquare(8, (n + 100, 1)))
+    Z = Z * np.exp(frame[["u"]].to_numpy() / 4) + np.outer(frame.u, rng.normal(size=p))
+    if classes:
+        frame["site"] = rng.permutation(np.resize(list("ab"), n + 100))
+    who = np.arange(n)
+    if copies:
+        arrange = np.repeat if persistent or rng.random() < 0.5 else np.tile
+        who = arrange(who, rng.integers(2, 5))
+    X = Z[np.r_[who, n : n + 100]]
+    X = X + copies * rng.choice([0, 0.2]) * rng.standard_normal(X.shape)
+    if floored:
+        X[:, :3] = np.maximum(X[:, :3], np.quantile(X[: len(who), :3], 0.6, axis=0))
+    old = np.where(gaps & (rng.random((len(who), p)) < 0.05), np.nan, X[:-100])
+    return old, frame.iloc[who], who if declared else None, X[-100:], frame[n:]
+
+
+def against_ledoit_wolf(seed):
+    "New rows' squared distance over p, and nats a variable behind Ledoit-Wolf."
+    old, frame, groups, new, at = awkward_table(seed)
+    model = fit(old, frame.reset_index(drop=True), groups, max_outlier=None)
+    mean, sd, p = np.nanmean(old, axis=0), np.nanstd(old, axis=0), old.shape[1]
+    peer = ledoit_wolf(np.nan_to_num((old - mean) / sd))[0] * np.outer(sd, sd)
+    behind = multivariate_normal(mean, peer).logpdf(new).mean() - model.score(new, at)
+    return model.mahalanobis(new, at).mean() / p, behind / p
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_no_mixture_of_traits_makes_it_overconfident(seed):
+    distance, behind = against_ledoit_wolf(seed)
+    assert distance < 2 and behind < 0.1

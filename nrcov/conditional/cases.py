@@ -6,7 +6,7 @@
 __all__ = ['Case', 'matrices_at', 'StaticPart', 'static_part', 'moving_residuals', 'turning', 'fit_case', 'fit_cases',
            'covering_folds', 'held_out_terms', 'compare_cases', 'weigh_cases']
 
-# %% ../../nbs/conditional/cases.ipynb #3248c0da
+# %% ../../nbs/conditional/cases.ipynb #f990a628
 from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -30,14 +30,12 @@ from .links import FitOptions, LinkCurves, fit_links
 from .mean import Standardized
 from .variances import pooled_levels, unit_average, variance_curves
 from ..core.conditional_estimator import terms_at
-from ..core.counting import count_spikes
 from ..core.inputs import Array, Indices, Mask
 from ..core.low_rank import LowRankPlusSparse, rounding_margin
 from ..core.matrix import CovarianceMatrix, DenseCovariance
 from ..core.missing import fill_gaps
 from ..core.rows import Rows, make_folds
-from ..core.serial import inflation
-from ..core.spectrum import spectrum
+from ..core.serial import block_labels, inflation, some_columns
 from ..spiked.spiked_covariance import fit_spiked
 
 # %% ../../nbs/conditional/cases.ipynb #22f6343b
@@ -95,18 +93,13 @@ def matrices_at(
             for own, values in zip(B, entries):
                 yield LowRankPlusSparse(own, sp.csr_array((values, (j, k)), (p, p)))
 
-# %% ../../nbs/conditional/cases.ipynb #aaf2822a
+# %% ../../nbs/conditional/cases.ipynb #0f14aac3
 class StaticPart(NamedTuple):
-    "A static fit, and each variable's standard deviation apart from its spikes."
+    "A static fit, and the standard deviations that its spikes leave."
 
     matrix: LowRankPlusSparse
     n_spikes: int
     noise: Array
-
-    def factors(self, R: Array) -> Array:
-        "The loadings of the components that stand out in these rows."
-        count = count_spikes(spectrum(np.nan_to_num(R) / self.noise, True))
-        return self.matrix.loadings[:, : max(count, self.n_spikes)]
 
     def root(self) -> Array:
         "The symmetric square root, taken in units of the noise."
@@ -121,15 +114,16 @@ def static_part(data: Standardized, options: FitOptions) -> StaticPart:
     rows = data.covariates._replace(values=X)
     fit = fit_spiked(rows, True, *options[1:], design=data.spent)
     weak = np.square(fit.loadings[:, fit.n_spikes :]).sum(axis=1)
-    return StaticPart(fit.matrix(), fit.n_spikes, np.sqrt(fit.sparse.diagonal() + weak))
+    noise = np.sqrt(fit.sparse.diagonal() + weak)
+    return StaticPart(fit.matrix(), fit.n_spikes, noise)
 
-# %% ../../nbs/conditional/cases.ipynb #2e750aa1
+# %% ../../nbs/conditional/cases.ipynb #64088cb0
 def moving_residuals(
-    E: Array, B: Array, matrix: CovarianceMatrix, design: Design, options: FitOptions
+    E: Array, B: Array, weighted: Array, design: Design, options: FitOptions
 ) -> tuple[Array, LinkCurves]:
-    "The variances and links of S(u), from what the factors B of a static matrix leave."
+    "The variances and links of S(u), from what the factors leave. `weighted` is Σ⁻¹B."
     (n, p), m = E.shape, B.shape[1]
-    values, axes = np.linalg.eigh(np.eye(m) - B.T @ matrix.solve(B))
+    values, axes = np.linalg.eigh(np.eye(m) - B.T @ weighted)
     hidden = B @ axes * np.sqrt(np.abs(values))
     E = E * np.sqrt(n / max(n - m, 1))  # the loadings were fitted to these rows
     A, Z = variance_curves(E, design, np.vecdot(hidden, hidden))
@@ -138,7 +132,7 @@ def moving_residuals(
         A[:, 0] = pooled_levels(A[:, 0], n)
     return A, affordable(p, fit_links(Z, design, options, hidden))
 
-# %% ../../nbs/conditional/cases.ipynb #daa5e7f0
+# %% ../../nbs/conditional/cases.ipynb #6994f8de
 def turning(n: int) -> int:
     "How many factors may become correlated, given n rows."
     return min(int(np.sqrt(2 * n)), 100)
@@ -151,16 +145,17 @@ def fit_case(
     (n, p), matrix = R.shape, static.matrix
     B, S = matrix.loadings, matrix.sparse.tocoo()
     if name == "factors":
-        B = static.factors(R)
+        B = B[:, : static.n_spikes]
     if long := (name == "scales" and p <= turning(n)):
         B, S = static.root(), sp.coo_array((p, p))
-    scores = matrix.solve(fill_gaps(matrix, R).T).T @ B
+    weighted = matrix.solve(B)
+    scores = fill_gaps(matrix, R) @ weighted
     A, Z = variance_curves(scores, design) if B.size else (design.gram[:0], scores)
     links = fit_links(Z[:, : turning(n)], design, FitOptions(progress=False))
     E, ones = R - scores @ B.T, np.zeros((p, len(design.gram)))
     residual: tuple[Array, LinkCurves | SparseStack]
     if name == "factors":
-        residual = moving_residuals(E, B, matrix, design, options)
+        residual = moving_residuals(E, B, weighted, design, options)
     else:
         shapes = ones if long else unit_average(variance_curves(E, design)[0], design)
         residual = shapes, SparseStack(S.row, S.col, S.data)
@@ -186,14 +181,15 @@ def fit_cases(
             static = static or static_part(data, options)
             yield fit_case(name, data.rows, static, design, options)
 
-# %% ../../nbs/conditional/cases.ipynb #82f67bc4
+# %% ../../nbs/conditional/cases.ipynb #c54fc44d
 def covering_folds(covariates: Rows) -> Indices:
     "One of four folds for each row, in runs as long as equation (4) allows."
     ranks = rankdata(covariates.values, axis=0)
     sweeps = np.abs(np.diff(ranks, axis=0)).sum(axis=0).min() / len(ranks)
-    return make_folds(covariates, 4, runs=4 * int(np.ceil(8 / max(sweeps, 0.5))))
+    runs = min(8 / max(sweeps, 0.5), block_labels(len(ranks))[-1] / 3)
+    return make_folds(covariates, 3, runs=3 * max(int(np.ceil(runs)), 1))
 
-# %% ../../nbs/conditional/cases.ipynb #c2cc7de3
+# %% ../../nbs/conditional/cases.ipynb #27456a00
 def held_out_terms(
     names: Collection[str],
     data: Standardized,
@@ -203,9 +199,9 @@ def held_out_terms(
     options: FitOptions,
 ) -> Array:
     "Cases x 3 x rows: each scored row's distance, log-determinant and count of values."
-    squares, counts = np.nan_to_num(data.rows**2), (~np.isnan(data.rows[~held])).sum(0)
-    moved = squares[~held].sum(axis=0) > 0.05 * squares.sum(axis=0)
-    if (fair := moved & (counts > data.spent.shape[1] + 2)).any():
+    known = np.ma.masked_invalid(data.rows[~held])
+    moved = known.var(axis=0).filled(0) > 0.05 * np.nanvar(data.rows, axis=0)
+    if (fair := moved & (known.count(axis=0) > data.spent.shape[1] + 2)).any():
         data = data._replace(rows=data.rows[:, fair])
     training, R, U = data.take(~held), data.rows[scored], data.covariates.values[scored]
     design = make_design([term.axis for term in design.terms], training.covariates)
@@ -230,14 +226,15 @@ def compare_cases(terms: Array, shocks: Array, batches: Indices) -> Array:
     errors = np.sqrt(inflated * np.square(noise).sum(axis=0)) + 1
     return np.array([scales[:, 0], behind / size, behind / errors])
 
-# %% ../../nbs/conditional/cases.ipynb #29591c63
+# %% ../../nbs/conditional/cases.ipynb #7e766ec5
 def weigh_cases(
     data: Standardized, design: Design, options: FitOptions
 ) -> pd.DataFrame:
     "The `weight`, `scale` and loss `behind` the best of each case that was tried."
     n, p = data.rows.shape
     own_scales = p <= turning(n) or (
-        variance_curves(data.rows, design)[0][:, 1:].var(axis=0).sum() > 0.1**2
+        variance_curves(some_columns(data.rows), design)[0][:, 1:].var(axis=0).sum()
+        > 0.1**2
     )
     names = pd.Index(["factors", "components", "scales"][: 2 + own_scales])
     some = np.arange(n) // 200 % np.ceil(n / 20_000) == 0
@@ -247,7 +244,7 @@ def weigh_cases(
     alive, results = np.ones(len(names), bool), np.zeros((3, len(names)))
     scales, behind, z = results
     for fold in tqdm(
-        range(4), "folds", delay=2, leave=False, disable=not options.progress
+        range(3), "folds", delay=2, leave=False, disable=not options.progress
     ):
         scored = np.flatnonzero(held := folds == fold)
         scored = scored[:: max(len(scored) // enough, 1)]
@@ -257,7 +254,10 @@ def weigh_cases(
             terms[alive][..., done], data.shocks[done], batches[done]
         )
         alive &= z < 3
-        if done.sum() >= enough or (alive.sum() == 1 and scales[alive][0] < 1.05):
+        settled = (
+            alive.sum() == 1 and scales[alive][0] < 1.05 and np.ptp(data.shocks) == 0
+        )
+        if settled or done.sum() >= enough:
             break
     weights = alive * np.exp(-z / 2)
     table = {"weight": weights / weights.sum(), "scale": scales, "behind": behind}

@@ -61,7 +61,7 @@ def raise_to_floor(C: sp.csr_array, floors: Array) -> sp.csr_array:
             C = lift_windows(C, floors, first_cut) if first_cut else C
     return make_definite(C - half, largest=WINDOW) + half
 
-# %% ../../nbs/conditional/definite.ipynb #3f3e65f7
+# %% ../../nbs/conditional/definite.ipynb #3da82638
 def affordable(p: int, links: LinkCurves) -> LinkCurves:
     "The strongest links, as many as leave a cheap factorization."
     ranked = np.argsort(-np.linalg.norm(links.coefficients, axis=1))
@@ -71,7 +71,8 @@ def affordable(p: int, links: LinkCurves) -> LinkCurves:
         if widths @ widths <= 5e7 + WINDOW**2 * p:
             break
         ranked = ranked[: int(0.7 * len(ranked))]
-    return LinkCurves(links.pairs[:, ranked], *(field[ranked] for field in links[1:]))
+    pairs, A, variances, support = links
+    return LinkCurves(pairs[:, ranked], A[ranked], variances[ranked], support)
 
 # %% ../../nbs/conditional/definite.ipynb #b40f5b61
 class Points(NamedTuple):
@@ -92,7 +93,7 @@ def points_of(design: Design, U: Array) -> Points:
     used = weights.any(axis=0)
     return Points(F, weights[:, used], np.insert(controls[used], 0, 1, axis=1))
 
-# %% ../../nbs/conditional/definite.ipynb #c3636221
+# %% ../../nbs/conditional/definite.ipynb #4c786b88
 class SparseStack(NamedTuple):
     "Sparse matrices that fill the same positions."
 
@@ -106,7 +107,7 @@ def correlations_at(p: int, links: LinkCurves, points: Points) -> SparseStack:
     c = np.tanh(np.clip(points.nodes @ links.coefficients.T, -7, 7))
     (j, k), noise = links.pairs, np.tile((1 - c**2) ** 2 * links.variances, 2)
     sums = np.array([np.bincount(links.pairs.ravel(), own, p) for own in noise])
-    floors = np.clip(2 * np.sqrt(sums), 1e-7, 0.5)
+    floors = np.minimum(np.maximum(2 * np.sqrt(sums), links.support[:p] ** -2), 0.5)
     if p <= DENSE:
         C = np.tile(np.eye(p), (len(c), 1, 1))
         C[:, j, k] = C[:, k, j] = c

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Shrinker', 'Design', 'chains_and_batches', 'make_design', 'backfit', 'shrink_to_peers']
 
-# %% ../../nbs/conditional/effects.ipynb #35c83d86
+# %% ../../nbs/conditional/effects.ipynb #e4c8d287
 from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,9 +16,16 @@ from .basis import Axis, ClassAxis, Term, smooth_basis
 from ..core.inputs import Array, Indices
 from ..core.mixtures import Strata, empirical_bayes
 from ..core.rows import Rows
-from ..core.serial import block_labels, block_sums, inflation
+from nrcov.core.serial import (
+    INDEPENDENT,
+    Autoregression,
+    autocorrelations,
+    block_labels,
+    block_sums,
+    inflation,
+)
 
-# %% ../../nbs/conditional/effects.ipynb #815c8442
+# %% ../../nbs/conditional/effects.ipynb #ddf37c37
 class Design(NamedTuple):
     "The constant and every covariate's functions, at rows that may be dependent."
 
@@ -45,6 +52,13 @@ class Design(NamedTuple):
         noise = Y - F @ (np.linalg.pinv(self.gram, 1e-8, True) @ (F.T @ Y) / len(F))
         return noise, inflation(noise, F, each, self.batches)
 
+    def product_inflation(self, Y: Array, Z: Array) -> Array:
+        "The inflation for Y, made of products of the columns of Z: at least equation (2)."
+        F, least = self.values, np.ones(len(self.gram))
+        for lag, rho in enumerate(autocorrelations(Z, self.chains), 1):
+            least += 2 * rho**2 * np.vecdot(F[lag:].T, F[:-lag].T) / len(F)
+        return np.maximum(self.residuals(Y)[1], least)
+
 # %% ../../nbs/conditional/effects.ipynb #94f9dd47
 def chains_and_batches(rows: Rows) -> tuple[Indices | None, Indices]:
     "For each row, the codes of its chain and of its batch."
@@ -54,8 +68,13 @@ def chains_and_batches(rows: Rows) -> tuple[Indices | None, Indices]:
     chains = np.cumsum(np.diff(units, prepend=-1) == 0)
     return chains, stretches[np.cumsum(np.bincount(units)) - 1][units]
 
-# %% ../../nbs/conditional/effects.ipynb #43f20373
-def make_design(axes: list[Axis], covariates: Rows, for_mean: bool = False) -> Design:
+# %% ../../nbs/conditional/effects.ipynb #295698af
+def make_design(
+    axes: list[Axis],
+    covariates: Rows,
+    for_mean: bool = False,
+    serial: Autoregression = INDEPENDENT,
+) -> Design:
     "The design at these rows, with as many functions as they can bear."
     (n, q), units = covariates.values.shape, covariates.units
     sizes = np.bincount(units)
@@ -64,12 +83,13 @@ def make_design(axes: list[Axis], covariates: Rows, for_mean: bool = False) -> D
     for axis, u in zip(axes, covariates.values.T):
         N = axis.weights(u)
         controls = smooth_basis(axis, N, straight=for_mean)
-        costs = np.cumsum((1 / sizes) @ block_sums(N @ controls, units) ** 2 / n) - 1e-6
-        if isinstance(axis, ClassAxis):
-            count = np.sum(costs < len(sizes) / 2)
-        else:
-            count = min(np.sum(costs < share * len(sizes) / q), share * n / q, most) - 1
-        terms.append(Term(axis, controls[:, : max(int(count), 1)]))
+        between = (1 / sizes) @ block_sums(N @ controls, units) ** 2 / n
+        slowness = n / np.square(serial.whiten(N @ controls)).sum(axis=0)
+        costs = np.maximum(between / len(sizes), np.maximum(slowness, 1) / n)
+        used = np.cumsum(costs) * (1 - 1e-9)
+        count = min(np.sum(used < share / q), most) - 1
+        count = np.sum(used < 1 / 2) if isinstance(axis, ClassAxis) else count
+        terms.append(Term(axis, controls[:, : max(count, 1)]))
         values.append(N @ terms[-1].controls)
     F = np.hstack(values)
     return Design(terms, F, F.T @ F / n, *chains_and_batches(covariates))

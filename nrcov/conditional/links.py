@@ -6,7 +6,7 @@
 __all__ = ['PATHS', 'DEGREES', 'LAGS', 'FitOptions', 'screen_pairs', 'fisher_residuals', 'score_pairs', 'network_strata',
            'LinkCurves', 'fit_links']
 
-# %% ../../nbs/conditional/links.ipynb #5cba8a41
+# %% ../../nbs/conditional/links.ipynb #8f210f67
 from functools import partial
 from typing import NamedTuple
 
@@ -17,6 +17,8 @@ from scipy.special import chdtri
 from .effects import Design, backfit, shrink_to_peers
 from ..core.inputs import Array, Indices, Mask, Seed
 from ..core.mixtures import Strata, empirical_bayes
+from ..core.rows import effective_number
+from ..core.serial import block_sums
 from ..core.thresholding import scan_tiles, symmetric_sparse
 
 # %% ../../nbs/conditional/links.ipynb #289f5b1f
@@ -60,7 +62,7 @@ def fisher_residuals(sums: Array, differences: Array, angles: Array) -> Array:
     r = sums * ((1 + 1 / odds) / 8) - differences * ((1 + odds) / 8)
     return np.clip(r, -4, 4, out=r) / 0.965
 
-# %% ../../nbs/conditional/links.ipynb #35ef548b
+# %% ../../nbs/conditional/links.ipynb #eb3aad7e
 def score_pairs(
     columns: Array,
     hidden: Array,
@@ -86,7 +88,7 @@ def score_pairs(
         r = fisher_residuals(sums, differences, angles)
         steps[some] = r @ F / np.maximum(counts[some], 0.6 * n)
         if some.start == 0:
-            inflated = design.residuals(r.T)[1]
+            inflated = design.product_inflation(r.T, columns.T) if A is None else 1
     dof = np.maximum(counts - min(L, 16) - 3, counts / 4 + 0.01)
     return start @ design.gram + steps, np.sqrt(inflated / dof)
 
@@ -114,7 +116,7 @@ def network_strata(p: int, pairs: Indices, sizes: Array, sure: Mask) -> Strata:
     unlisted = totals.ravel() - count(stratum(j, k, listed))
     return Strata(stratum(j, k, listed, weights), unlisted)
 
-# %% ../../nbs/conditional/links.ipynb #9693108b
+# %% ../../nbs/conditional/links.ipynb #1bf6c257
 LAGS = 10
 
 
@@ -124,6 +126,7 @@ class LinkCurves(NamedTuple):
     pairs: Indices  # 2 x m
     coefficients: Array  # of θ, a row for each pair
     variances: Array  # the mean posterior variance of θ
+    support: Array  # for each column, the effective number of batches in which it moves
 
 
 def fit_links(
@@ -135,8 +138,11 @@ def fit_links(
     if ordered:
         j, lag = np.nonzero(np.arange(p)[:, None] + np.arange(1, LAGS + 1) < p)
         pairs = np.hstack([[j, j + lag + 1], pairs[:, pairs[1] - pairs[0] > LAGS]])
+    support = effective_number(
+        block_sums(np.nan_to_num(Z) ** 2 + 1e-300, design.batches)
+    )
     if not pairs.size:
-        return LinkCurves(pairs, design.gram[:0], np.zeros(0))
+        return LinkCurves(pairs, design.gram[:0], np.zeros(0), support)
     codes = ordered * np.minimum(pairs[1] - pairs[0] - 1, LAGS)
     unlisted = p * (p - 1) // 2 - len(codes)
     strata = Strata(codes, np.append(np.zeros(ordered * LAGS), unlisted))
@@ -159,6 +165,5 @@ def fit_links(
             sure = np.linalg.norm(A / errors, axis=1) > 3.5
             strata = network_strata(p, pairs, sizes, sure)
     keep |= ordered & (codes < LAGS)
-    return LinkCurves(
-        pairs[:, keep], A[keep], (variances * errors**2).sum(axis=1)[keep]
-    )
+    variances = (variances * errors**2).sum(axis=1)
+    return LinkCurves(pairs[:, keep], A[keep], variances[keep], support)

@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['part_errors', 'shrunken_regression', 'rough_mean', 'Effect', 'mean_effects', 'Standardized', 'additive_mean']
 
-# %% ../../nbs/conditional/mean.ipynb #9e5ddb99
+# %% ../../nbs/conditional/mean.ipynb #2b98d222
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -14,7 +14,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 
 from .basis import Axis, Splines
-from .effects import Design, backfit
+from .effects import Design, backfit, make_design
 from nrcov.conditional.variances import (
     Rotation,
     effective_parts,
@@ -115,7 +115,7 @@ def mean_effects(a: Array, design: Design, U: Array, seen: Mask) -> list[Effect]
         effects.append(Effect(axis, controls, trends[0] @ a[block]))
     return effects
 
-# %% ../../nbs/conditional/mean.ipynb #744e695e
+# %% ../../nbs/conditional/mean.ipynb #bbd62b20
 class Standardized(NamedTuple):
     "What the mean and the rows' sizes leave."
 
@@ -138,6 +138,10 @@ def additive_mean(
     fitted, present = rough_mean(X - centre, wide), seen.mean()
     R = rough_fill(X - centre - fitted)
     Y, folds = fitted + R, make_folds(covariates, 3, runs=len(X))
+    serial = restricted_autoregression(Y, F)
+    wide = make_design([term.axis for term in wide.terms], covariates, True, serial)
+    F = wide.values
+    R = Y - rough_mean(Y, wide)
     sizes = partial(
         sizes_and_shocks, folds=folds, design=design, present=seen.mean(axis=1)
     )
@@ -148,8 +152,8 @@ def additive_mean(
         log_g, shocks = sizes(R, rotations)
         scale = np.sqrt(np.exp(design.values @ log_g) * np.sqrt(shocks))[:, None]
         Ys, Fs = Y / scale, F / scale
-        serial = restricted_autoregression(Ys / rotations[0].sd, Fs, wide.chains)
-        whiten = partial(serial.whiten, groups=wide.chains)
+        serial = restricted_autoregression(Ys, Fs)
+        whiten = serial.whiten
         how = wide, rotations[0], folds == 0
         a, spread, kept = shrunken_regression(whiten(Ys), whiten(Fs), *how, 1 / present)
         if serial.order:

@@ -17,14 +17,15 @@ from ..core.mixtures import empirical_bayes
 from ..core.serial import fit_autoregression
 from ..core.spectrum import spectrum
 
-# %% ../../nbs/conditional/variances.ipynb #3c9c70bd
+# %% ../../nbs/conditional/variances.ipynb #8108b210
 def variance_curves(
     E: Array, design: Design, hidden: Array | float = 0
 ) -> tuple[Array, Array]:
     "The p x L coefficients of each column's log-variance, and the whitened z."
     F, seen = design.values, ~np.isnan(E)
     counts = seen.sum(axis=0)[:, None]
-    A, serial, change = np.zeros((E.shape[1], F.shape[1])), None, np.inf
+    A, serial = np.zeros((E.shape[1], F.shape[1])), None
+    inflated, change = np.ones(1), np.inf
     A[:, 0] = np.log(np.nansum(E**2, axis=0) / counts[:, 0] + hidden + 1e-300)
     for sweep in range(4):
         precisions = np.exp(F @ -A.T)
@@ -33,16 +34,18 @@ def variance_curves(
             serial = fit_autoregression(Z, design.chains)
         Z = serial.whiten(Z, design.chains)
         squares = np.where(seen, Z**2 + hidden * precisions, 0)
-        level = squares.sum(axis=0) / counts[:, 0] + 1e-12
+        level = squares.sum(axis=0) / counts[:, 0]
+        level[level == 0] = 1
         A[:, 0] += np.log(level)
-        if sweep == 3 or (sweep == 2 and change < 1e-4):
+        if sweep == 3 or change < 1e-4:
             break
         squares /= level
         r = np.minimum(squares, 15) if sweep else np.log(squares + 0.1)
         r = seen * (r - np.einsum("ij,ij->j", r, seen) / counts[:, 0])
-        spread = max(np.vdot(r, r) / counts.sum(), 1) * design.residuals(r)[1]
+        inflated = inflated if sweep else design.product_inflation(r, Z)
+        pooled = max(np.vdot(r, r) / counts.sum(), 1)
         own = (r**2).T @ F**2 / counts
-        errors = np.sqrt(np.maximum(spread, own / 4) / counts)
+        errors = np.sqrt(np.maximum(pooled, own / 2) * inflated / counts)
         targets = A @ design.gram + r.T @ F / np.maximum(counts, 0.6 * len(E))
         before, A = A, backfit(A, targets, errors, design, shrink_to_peers)[0]
         change = np.square(A - before).sum(axis=1).mean()
@@ -61,7 +64,7 @@ def unit_average(A: Array, design: Design) -> Array:
     averages = np.exp(design.values @ A.T).mean(axis=0)
     return np.column_stack([A[:, 0] - np.log(averages), A[:, 1:]])
 
-# %% ../../nbs/conditional/variances.ipynb #9a31b20b
+# %% ../../nbs/conditional/variances.ipynb #3e3ca1fe
 class Rotation(NamedTuple):
     "Equation (2): from p correlated columns to nearly uncorrelated parts, and back."
 
@@ -83,11 +86,9 @@ def find_rotations(R: Array, folds: Indices) -> list[Rotation]:
     sd = np.sqrt((R**2).mean(axis=0))
     spectra = [spectrum(R[folds != fold] / sd, True) for fold in np.unique(folds)]
     ranks = [min(np.sum(s.values > 1e-13 * s.values[0]), s.dof // 2) for s in spectra]
-    return [
-        Rotation(sd, np.linalg.qr(s.directions(min(*ranks, 100)))[0]) for s in spectra
-    ]
+    return [Rotation(sd, s.directions(min(*ranks, 100))) for s in spectra]
 
-# %% ../../nbs/conditional/variances.ipynb #5a020ae3
+# %% ../../nbs/conditional/variances.ipynb #6425b6da
 def effective_parts(parts: Array) -> float:
     "The P_eff of equation (4), from up to 64 evenly spaced rows."
     some = parts[:: -(-len(parts) // 64)]
@@ -107,7 +108,7 @@ def sizes_and_shocks(
         sizes[folds == fold] = own**2 @ (1 / variances) / len(variances) + 1e-12
     sizes /= present
     y = np.log(sizes + 1 / len(variances))[:, None]
-    noise, inflated = design.residuals(y)
+    noise, inflated = design.residuals(y)[0], design.product_inflation(y, R)
     errors = np.sqrt(inflated * (np.sum(noise**2) + 1e-12) / max(n - L, 1) / n)
     a = np.zeros((1, L))
     for _ in design.terms:
