@@ -135,7 +135,9 @@ def test_a_few_wild_rows_in_a_long_tail_do_not_blow_up_the_variance():
         u = np.append(rng.standard_normal(600), [4, 4.5, 5, 9])
         X = rng.standard_normal((len(u), 10)) * np.sqrt(1 + u**2 / 4)[:, None]
         X[-4:-1, 0] = [30, -28, 31]
-        overshoots.append(fit(X, u, max_outlier=None).covariance(u[-4:])[:, 0, 0].max() ** 0.5 / 30)
+        overshoots.append(
+            fit(X, u, max_outlier=None).covariance(u[-4:])[:, 0, 0].max() ** 0.5 / 30
+        )
     assert np.median(overshoots) < 2
 
 
@@ -180,7 +182,9 @@ def test_a_late_starters_mean_levels_off_before_it_began(rng):
 def clinic(rng, n=240, p=8):
     "A link that depends on the site, variances that depend on age, and an idle dose."
     frame = pd.DataFrame({"age": rng.uniform(20, 70, n), "dose": rng.normal(size=n)})
-    frame["site"] = np.array(list("abc"))[np.digitize(frame.age / 25 + frame.dose, [1, 2.5])]
+    frame["site"] = np.array(list("abc"))[
+        np.digitize(frame.age / 25 + frame.dose, [1, 2.5])
+    ]
     X = linked(rng, frame.site.map({"a": 0.8, "b": -0.8, "c": 0}).to_numpy(), p)
     return X * np.exp(frame[["age"]].to_numpy() / 30), frame
 

@@ -176,9 +176,7 @@ def test_the_forecast_reverts_to_the_long_run(model):
     daily = [model.forecast(h).diagonal() / h for h in (1, 20, 500, 10**6)]
     assert (np.diff(daily, axis=0) < 0).all()
     seen = pd.concat([market().iloc[:120], 5 * market().iloc[120:125]])
-    assert np.allclose(
-        daily[-1], (seen**2).ewm(halflife=343).mean().iloc[-1], rtol=0.1
-    )
+    assert np.allclose(daily[-1], (seen**2).ewm(halflife=343).mean().iloc[-1], rtol=0.1)
     with pytest.raises(ValueError, match="horizon"):
         model.forecast(0)
 

@@ -37,7 +37,10 @@ REFUSED = {
     "same label": (lambda X: X.rename(columns={"v3": "v2"}), "Duplicate labels.*'v2'"),
     "transposed": (lambda X: X.T, "transposed"),
     "transposed text": (lambda X: X.set_axis(X.index.astype(str)).T, "transposed"),
-    "pasted twice": (lambda X: pd.concat([X, X[-3:]]), "repeats the label|Duplicate labels in the rows"),
+    "pasted twice": (
+        lambda X: pd.concat([X, X[-3:]]),
+        "repeats the label|Duplicate labels in the rows",
+    ),
     "code": (lambda X: X.assign(v3=[-99, -99, *X.v3[2:]]), "-99 in column 'v3'"),
     "object array": (lambda X: with_cell(X, "n.a.").to_numpy(), "Column 3 holds text"),
     "one row": (lambda X: X[:1], "too few rows"),
