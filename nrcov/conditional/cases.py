@@ -6,7 +6,7 @@
 __all__ = ['Case', 'matrices_at', 'StaticPart', 'static_part', 'moving_residuals', 'turning', 'fit_case', 'fit_cases',
            'covering_folds', 'held_out_terms', 'compare_cases', 'weigh_cases']
 
-# %% ../../nbs/conditional/cases.ipynb #f990a628
+# %% ../../nbs/conditional/cases.ipynb #a9a241dd
 from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -30,12 +30,14 @@ from .links import FitOptions, LinkCurves, fit_links
 from .mean import Standardized
 from .variances import pooled_levels, unit_average, variance_curves
 from ..core.conditional_estimator import terms_at
+from ..core.counting import count_spikes
 from ..core.inputs import Array, Indices, Mask
 from ..core.low_rank import LowRankPlusSparse, rounding_margin
 from ..core.matrix import CovarianceMatrix, DenseCovariance
 from ..core.missing import fill_gaps
 from ..core.rows import Rows, make_folds
 from ..core.serial import block_labels, inflation, some_columns
+from ..core.spectrum import spectrum
 from ..spiked.spiked_covariance import fit_spiked
 
 # %% ../../nbs/conditional/cases.ipynb #22f6343b
@@ -93,12 +95,12 @@ def matrices_at(
             for own, values in zip(B, entries):
                 yield LowRankPlusSparse(own, sp.csr_array((values, (j, k)), (p, p)))
 
-# %% ../../nbs/conditional/cases.ipynb #0f14aac3
+# %% ../../nbs/conditional/cases.ipynb #5542c51a
 class StaticPart(NamedTuple):
-    "A static fit, and the standard deviations that its spikes leave."
+    "A static fit, its clear factors, and the standard deviations that its spikes leave."
 
     matrix: LowRankPlusSparse
-    n_spikes: int
+    n_factors: int
     noise: Array
 
     def root(self) -> Array:
@@ -115,24 +117,25 @@ def static_part(data: Standardized, options: FitOptions) -> StaticPart:
     fit = fit_spiked(rows, True, *options[1:], design=data.spent)
     weak = np.square(fit.loadings[:, fit.n_spikes :]).sum(axis=1)
     noise = np.sqrt(fit.sparse.diagonal() + weak)
-    return StaticPart(fit.matrix(), fit.n_spikes, noise)
+    scaled = spectrum(np.nan_to_num(data.rows) / noise, True, data.spent.shape[1])
+    return StaticPart(fit.matrix(), max(fit.n_spikes, count_spikes(scaled)), noise)
 
-# %% ../../nbs/conditional/cases.ipynb #64088cb0
+# %% ../../nbs/conditional/cases.ipynb #991b44bc
 def moving_residuals(
-    E: Array, B: Array, weighted: Array, design: Design, options: FitOptions
+    E: Array, B: Array, V: Array, noise: Array, design: Design, options: FitOptions
 ) -> tuple[Array, LinkCurves]:
-    "The variances and links of S(u), from what the factors leave. `weighted` is Σ⁻¹B."
+    "The variances and links of S(u), from what the factors leave: equation (3)."
     (n, p), m = E.shape, B.shape[1]
-    values, axes = np.linalg.eigh(np.eye(m) - B.T @ weighted)
+    values, axes = np.linalg.eigh(V * ("hidden" not in options.without))
     hidden = B @ axes * np.sqrt(np.abs(values))
     E = E * np.sqrt(n / max(n - m, 1))  # the loadings were fitted to these rows
-    A, Z = variance_curves(E, design, np.vecdot(hidden, hidden))
+    A, Z = variance_curves(E, design, np.vecdot(hidden, hidden), noise**2)
     hidden /= np.sqrt(np.exp(design.values @ A.T).mean(axis=0))[:, None]
     if options.ordered:
         A[:, 0] = pooled_levels(A[:, 0], n)
     return A, affordable(p, fit_links(Z, design, options, hidden))
 
-# %% ../../nbs/conditional/cases.ipynb #6994f8de
+# %% ../../nbs/conditional/cases.ipynb #42bf319f
 def turning(n: int) -> int:
     "How many factors may become correlated, given n rows."
     return min(int(np.sqrt(2 * n)), 100)
@@ -145,17 +148,19 @@ def fit_case(
     (n, p), matrix = R.shape, static.matrix
     B, S = matrix.loadings, matrix.sparse.tocoo()
     if name == "factors":
-        B = B[:, : static.n_spikes]
+        B = B[:, : static.n_factors]
     if long := (name == "scales" and p <= turning(n)):
         B, S = static.root(), sp.coo_array((p, p))
     weighted = matrix.solve(B)
     scores = fill_gaps(matrix, R) @ weighted
     A, Z = variance_curves(scores, design) if B.size else (design.gram[:0], scores)
-    links = fit_links(Z[:, : turning(n)], design, FitOptions(progress=False))
+    m = 0 if "turning" in options.without else turning(n)
+    links = fit_links(Z[:, :m], design, options._replace(ordered=False, progress=False))
     E, ones = R - scores @ B.T, np.zeros((p, len(design.gram)))
     residual: tuple[Array, LinkCurves | SparseStack]
     if name == "factors":
-        residual = moving_residuals(E, B, weighted, design, options)
+        V = np.eye(B.shape[1]) - B.T @ weighted
+        residual = moving_residuals(E, B, V, static.noise, design, options)
     else:
         shapes = ones if long else unit_average(variance_curves(E, design)[0], design)
         residual = shapes, SparseStack(S.row, S.col, S.data)
@@ -181,13 +186,13 @@ def fit_cases(
             static = static or static_part(data, options)
             yield fit_case(name, data.rows, static, design, options)
 
-# %% ../../nbs/conditional/cases.ipynb #c54fc44d
+# %% ../../nbs/conditional/cases.ipynb #a8b79325
 def covering_folds(covariates: Rows) -> Indices:
     "One of four folds for each row, in runs as long as equation (4) allows."
     ranks = rankdata(covariates.values, axis=0)
     sweeps = np.abs(np.diff(ranks, axis=0)).sum(axis=0).min() / len(ranks)
-    runs = min(8 / max(sweeps, 0.5), block_labels(len(ranks))[-1] / 3)
-    return make_folds(covariates, 3, runs=3 * max(int(np.ceil(runs)), 1))
+    runs = min(8 / max(sweeps, 0.5), block_labels(len(ranks))[-1] / 4)
+    return make_folds(covariates, 4, runs=4 * max(int(np.ceil(runs)), 1))
 
 # %% ../../nbs/conditional/cases.ipynb #27456a00
 def held_out_terms(
@@ -226,7 +231,7 @@ def compare_cases(terms: Array, shocks: Array, batches: Indices) -> Array:
     errors = np.sqrt(inflated * np.square(noise).sum(axis=0)) + 1
     return np.array([scales[:, 0], behind / size, behind / errors])
 
-# %% ../../nbs/conditional/cases.ipynb #7e766ec5
+# %% ../../nbs/conditional/cases.ipynb #3dacc498
 def weigh_cases(
     data: Standardized, design: Design, options: FitOptions
 ) -> pd.DataFrame:
@@ -237,6 +242,7 @@ def weigh_cases(
         > 0.1**2
     )
     names = pd.Index(["factors", "components", "scales"][: 2 + own_scales])
+    names = names[~names.isin(options.without)]
     some = np.arange(n) // 200 % np.ceil(n / 20_000) == 0
     data, batches = data.take(some), design.batches[some]
     folds, enough = covering_folds(data.covariates), max(25_000 // p, 12)
@@ -244,7 +250,7 @@ def weigh_cases(
     alive, results = np.ones(len(names), bool), np.zeros((3, len(names)))
     scales, behind, z = results
     for fold in tqdm(
-        range(3), "folds", delay=2, leave=False, disable=not options.progress
+        range(4), "folds", delay=2, leave=False, disable=not options.progress
     ):
         scored = np.flatnonzero(held := folds == fold)
         scored = scored[:: max(len(scored) // enough, 1)]
@@ -260,5 +266,6 @@ def weigh_cases(
         if settled or done.sum() >= enough:
             break
     weights = alive * np.exp(-z / 2)
+    scales = np.ones(len(names)) if "drift" in options.without else scales
     table = {"weight": weights / weights.sum(), "scale": scales, "behind": behind}
     return pd.DataFrame(table, names.rename("structure"))

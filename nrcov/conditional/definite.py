@@ -93,7 +93,7 @@ def points_of(design: Design, U: Array) -> Points:
     used = weights.any(axis=0)
     return Points(F, weights[:, used], np.insert(controls[used], 0, 1, axis=1))
 
-# %% ../../nbs/conditional/definite.ipynb #4c786b88
+# %% ../../nbs/conditional/definite.ipynb #d10e6131
 class SparseStack(NamedTuple):
     "Sparse matrices that fill the same positions."
 
@@ -107,7 +107,8 @@ def correlations_at(p: int, links: LinkCurves, points: Points) -> SparseStack:
     c = np.tanh(np.clip(points.nodes @ links.coefficients.T, -7, 7))
     (j, k), noise = links.pairs, np.tile((1 - c**2) ** 2 * links.variances, 2)
     sums = np.array([np.bincount(links.pairs.ravel(), own, p) for own in noise])
-    floors = np.minimum(np.maximum(2 * np.sqrt(sums), links.support[:p] ** -2), 0.5)
+    support = np.append(links.support, np.full(p, np.inf))[:p]  # none: never linked
+    floors = np.minimum(np.maximum(2 * np.sqrt(sums), support**-2), 0.5)
     if p <= DENSE:
         C = np.tile(np.eye(p), (len(c), 1, 1))
         C[:, j, k] = C[:, k, j] = c

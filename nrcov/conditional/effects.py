@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Shrinker', 'Design', 'chains_and_batches', 'make_design', 'backfit', 'shrink_to_peers']
 
-# %% ../../nbs/conditional/effects.ipynb #e4c8d287
+# %% ../../nbs/conditional/effects.ipynb #3ebadae6
 from collections.abc import Callable
 from itertools import pairwise
 from typing import NamedTuple
@@ -23,9 +23,10 @@ from nrcov.core.serial import (
     block_labels,
     block_sums,
     inflation,
+    some_columns,
 )
 
-# %% ../../nbs/conditional/effects.ipynb #ddf37c37
+# %% ../../nbs/conditional/effects.ipynb #47946e46
 class Design(NamedTuple):
     "The constant and every covariate's functions, at rows that may be dependent."
 
@@ -57,7 +58,7 @@ class Design(NamedTuple):
         F, least = self.values, np.ones(len(self.gram))
         for lag, rho in enumerate(autocorrelations(Z, self.chains), 1):
             least += 2 * rho**2 * np.vecdot(F[lag:].T, F[:-lag].T) / len(F)
-        return np.maximum(self.residuals(Y)[1], least)
+        return np.maximum(self.residuals(some_columns(Y))[1], least)
 
 # %% ../../nbs/conditional/effects.ipynb #94f9dd47
 def chains_and_batches(rows: Rows) -> tuple[Indices | None, Indices]:

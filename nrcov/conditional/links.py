@@ -6,7 +6,8 @@
 __all__ = ['PATHS', 'DEGREES', 'LAGS', 'FitOptions', 'screen_pairs', 'fisher_residuals', 'score_pairs', 'network_strata',
            'LinkCurves', 'fit_links']
 
-# %% ../../nbs/conditional/links.ipynb #8f210f67
+# %% ../../nbs/conditional/links.ipynb #081263fb
+from collections.abc import Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -21,7 +22,7 @@ from ..core.rows import effective_number
 from ..core.serial import block_sums
 from ..core.thresholding import scan_tiles, symmetric_sparse
 
-# %% ../../nbs/conditional/links.ipynb #289f5b1f
+# %% ../../nbs/conditional/links.ipynb #4e24dba9
 class FitOptions(NamedTuple):
     "What the user has asked for."
 
@@ -29,6 +30,7 @@ class FitOptions(NamedTuple):
     random_state: Seed = 0
     n_jobs: int | None = -1
     progress: bool = True
+    without: Collection[str] = ()  # steps to switch off, so as to measure them
 
 
 def screen_pairs(Z: Array, design: Design, options: FitOptions) -> Indices:
@@ -116,7 +118,7 @@ def network_strata(p: int, pairs: Indices, sizes: Array, sure: Mask) -> Strata:
     unlisted = totals.ravel() - count(stratum(j, k, listed))
     return Strata(stratum(j, k, listed, weights), unlisted)
 
-# %% ../../nbs/conditional/links.ipynb #1bf6c257
+# %% ../../nbs/conditional/links.ipynb #5108832f
 LAGS = 10
 
 
@@ -151,7 +153,8 @@ def fit_links(
     targets, errors = score(pairs)
     A = targets * (np.arange(len(design.gram)) == 0)
     for sweep in range(6):
-        shrink = partial(empirical_bayes, strata=strata, learnt=4 if sweep else 0)
+        learnt = 4 if sweep and "learnt" not in options.without else 0
+        shrink = partial(empirical_bayes, strata=strata, learnt=learnt)
         if ordered:
             shrink = partial(shrink_to_peers, strata=strata, pooled=LAGS)
         before, (A, variances) = A, backfit(A, targets, errors, design, shrink, True)
@@ -161,9 +164,9 @@ def fit_links(
             break
         if again.any():
             targets[again] = score(pairs[:, again], A[again])[0]
-        if not ordered:
+        if not ordered and "neighbours" not in options.without:
             sure = np.linalg.norm(A / errors, axis=1) > 3.5
             strata = network_strata(p, pairs, sizes, sure)
     keep |= ordered & (codes < LAGS)
-    variances = (variances * errors**2).sum(axis=1)
+    variances = (variances * errors**2).sum(axis=1) * ("floors" not in options.without)
     return LinkCurves(pairs[:, keep], A[keep], variances[keep], support)

@@ -5,8 +5,8 @@
 # %% auto #0
 __all__ = ['part_errors', 'shrunken_regression', 'rough_mean', 'Effect', 'mean_effects', 'Standardized', 'additive_mean']
 
-# %% ../../nbs/conditional/mean.ipynb #2b98d222
-from collections.abc import Callable
+# %% ../../nbs/conditional/mean.ipynb #f3474158
+from collections.abc import Callable, Collection
 from functools import partial
 from typing import NamedTuple
 
@@ -24,10 +24,10 @@ from nrcov.conditional.variances import (
 from ..core.inputs import Array, Mask
 from ..core.missing import rough_fill
 from ..core.mixtures import empirical_bayes
-from ..core.rows import Rows, make_folds
+from ..core.rows import Rows, effective_number, make_folds
 from ..core.serial import restricted_autoregression
 
-# %% ../../nbs/conditional/mean.ipynb #5cfc801b
+# %% ../../nbs/conditional/mean.ipynb #f7cbb149
 def part_errors(
     parts: Array, design: Design, held: Mask, k: int
 ) -> tuple[Array, float]:
@@ -39,7 +39,10 @@ def part_errors(
     variances[k:] *= (shown[k:] / variances[k:]).sum() / max(P - k, 1)
     variances[:k] = isotonic_regression(shown[:k], increasing=False).x
     worth = effective_parts(noise[held] / np.sqrt(variances)) / P
-    return 1.2 * np.sqrt(variances[:, None] * inflated / n), worth
+    F = design.values
+    raw = np.square(parts - np.outer(F[:, 0], F[:, 0] @ parts / n)) + 1e-300
+    if_idle = raw.T @ F**2 / n / effective_number(raw)[:, None] ** 2
+    return 1.2 * np.sqrt((variances[:, None] * inflated + if_idle) / n), worth
 
 # %% ../../nbs/conditional/mean.ipynb #f9a426b1
 def shrunken_regression(
@@ -115,7 +118,7 @@ def mean_effects(a: Array, design: Design, U: Array, seen: Mask) -> list[Effect]
         effects.append(Effect(axis, controls, trends[0] @ a[block]))
     return effects
 
-# %% ../../nbs/conditional/mean.ipynb #bbd62b20
+# %% ../../nbs/conditional/mean.ipynb #0c385eb6
 class Standardized(NamedTuple):
     "What the mean and the rows' sizes leave."
 
@@ -131,7 +134,11 @@ class Standardized(NamedTuple):
 
 
 def additive_mean(
-    X: Array, covariates: Rows, wide: Design, design: Design
+    X: Array,
+    covariates: Rows,
+    wide: Design,
+    design: Design,
+    without: Collection[str] = (),
 ) -> tuple[list[Effect], Array, Standardized]:
     "The mean's effects in `wide`, the coefficients of log g in `design`, and the rest."
     centre, seen, F = np.nanmean(X, axis=0), ~np.isnan(X), wide.values
@@ -142,13 +149,15 @@ def additive_mean(
     wide = make_design([term.axis for term in wide.terms], covariates, True, serial)
     F = wide.values
     R = Y - rough_mean(Y, wide)
-    sizes = partial(
-        sizes_and_shocks, folds=folds, design=design, present=seen.mean(axis=1)
-    )
+
+    def sizes(R: Array, rotations: list[Rotation]) -> tuple[Array, Array]:
+        log_g, shocks = sizes_and_shocks(R, rotations, folds, design, seen.mean(axis=1))
+        return log_g, np.ones(len(R)) if "shocks" in without else shocks
+
     leverage = np.vecdot(F @ np.linalg.pinv(wide.gram, 1e-8), F) / len(F)
     R /= np.sqrt(1 - np.minimum(leverage, 0.9))[:, None]
     for _ in range(2):
-        rotations = find_rotations(R, folds)
+        rotations = find_rotations(R, folds, 0 if "rotation" in without else 100)
         log_g, shocks = sizes(R, rotations)
         scale = np.sqrt(np.exp(design.values @ log_g) * np.sqrt(shocks))[:, None]
         Ys, Fs = Y / scale, F / scale
@@ -163,5 +172,6 @@ def additive_mean(
     log_g, shocks = sizes(R, rotations)
     R /= np.sqrt(np.exp(design.values @ log_g) * shocks)[:, None]
     R[~seen], a[0] = np.nan, a[0] + centre
-    data = Standardized(covariates, R, shocks, leverage, Fs[:, kept > 0.5])
+    spent = F[:, kept > 0.5] / np.exp(design.values @ log_g / 2)[:, None]
+    data = Standardized(covariates, R, shocks, leverage, spent)
     return mean_effects(a, wide, covariates.values, seen), log_g, data

@@ -36,7 +36,7 @@ from .missing import fill_gaps, imputed
 from .outliers import FittedRows, Measure, outlier_table
 from .resources import one_blas_thread, require_memory
 
-# %% ../../nbs/core/conditional_estimator.ipynb #d938926f
+# %% ../../nbs/core/conditional_estimator.ipynb #7ceeb93c
 Matrices: TypeAlias = Callable[[Array], Iterator[CovarianceMatrix]]
 
 
@@ -49,6 +49,7 @@ def shared_matrices(
         yield from zip(groups_of(which.ravel()), matrices(points))
 
 
+@one_blas_thread()  # a small factorization for each u
 def terms_at(matrices: Matrices, residuals: Array, u: Array) -> Array:
     "2 x n: each row's squared distance and log-density, from one matrix for each u."
     terms = np.empty((2, len(u)))
@@ -56,7 +57,7 @@ def terms_at(matrices: Matrices, residuals: Array, u: Array) -> Array:
         terms[:, alike] = gaussian_terms(matrix, residuals[alike])
     return terms
 
-# %% ../../nbs/core/conditional_estimator.ipynb #d0dafb54
+# %% ../../nbs/core/conditional_estimator.ipynb #8a64b815
 class ConditionalModel(Estimator):
     "From tables and queries to plain arrays. Subclasses write the first three methods."
 
@@ -107,7 +108,7 @@ class ConditionalModel(Estimator):
 
     def _refit(self, table: Table, U: Array) -> Measure:
         part = copy(self)
-        vars(part).update(self._estimate(table, self._points(U), self.covariates_))
+        part.__dict__.update(self._estimate(table, self._points(U), self.covariates_))
 
         def measure(rows: Array, at: Array) -> Array:
             residuals = rows - part._mean(part._points(at))
@@ -133,7 +134,7 @@ class ConditionalModel(Estimator):
         U = encode(beside_rows(table, y), self.covariates_)
         return within_reach(U, self.covariates_)
 
-    @one_blas_thread()  # a small factorization for each u
+    @one_blas_thread()
     def _terms(self, X: Any, y: Any) -> Array:
         U = self._row_points(table := self._new_rows(X), y)
         rows = table.take(table.filled).values[:, self.varying_]

@@ -35,7 +35,7 @@ def lagged(Z: Array, previous: Indices) -> Array:
     before[previous < 0] = np.nan
     return before
 
-# %% ../../nbs/core/serial.ipynb #7703da2a
+# %% ../../nbs/core/serial.ipynb #bdb97a87
 class LagCorrelation(NamedTuple):
     "How a table's columns correlate with earlier values."
 
@@ -49,16 +49,18 @@ def lag_correlation(
     now: Array, before: Array, bias: float, least: float = 0.05
 ) -> LagCorrelation:
     "Burg's correlations of two tables, column by column, corrected for a `bias`."
-    both = ~np.isnan(now + before)
-    now, before = np.where(both, now, 0), np.where(both, before, 0)
-    energy = (now**2 + before**2).sum(axis=0) / 2
-    terms = now * before / np.where(energy > 0, energy, 1)
-    own = terms.sum(axis=0)
+    products = now * before
+    both = ~np.isnan(products)
+    products[~both] = 0
+    sums = products.sum(axis=0)
+    energy = np.square(now - before).sum(axis=0, where=both) / 2 + sums
+    scales = 1 / np.where(energy > 0, energy, 1)
+    own = sums * scales
     own = np.clip(own + bias * (1 + own), -1, 1)
     pairs = both.sum(axis=0) * (energy > 0)
     weights = pairs / max(pairs.sum(), 1)
     mean = float(own @ weights)
-    error = np.linalg.norm(terms @ weights)
+    error = np.linalg.norm(products @ (scales * weights))
     return LagCorrelation(own, pairs, mean, abs(mean) > max(3 * error, least))
 
 # %% ../../nbs/core/serial.ipynb #132b5125
@@ -137,7 +139,7 @@ def shrunk_to_mean(step: LagCorrelation) -> Array:
     kept = np.where(apart, 1, between / (between + noise)) * (step.pairs > 0)
     return step.mean * (step.clear or excess > 0) + kept * offsets
 
-# %% ../../nbs/core/serial.ipynb #fa98d97b
+# %% ../../nbs/core/serial.ipynb #bbfe49f1
 LOADING, MAX_ORDER = 0.01, 10
 
 
@@ -170,7 +172,9 @@ def fit_autoregression(
         order = lag + 1 if k.any() else order
         if lag > order:
             break
-        forward, backward = lattice_step(forward, before, k, s)
+        backward = before
+        if k.any():
+            forward, backward = lattice_step(forward, before, k, s)
         weights = (weights - k * weights[::-1]) / s
     return Autoregression(*steps[:, :order])
 
@@ -200,7 +204,7 @@ def restricted_autoregression(
             return first_order(best.x)
     return INDEPENDENT
 
-# %% ../../nbs/core/serial.ipynb #975262f5
+# %% ../../nbs/core/serial.ipynb #52fc59ca
 def block_labels(n: int, groups: Indices | None = None) -> Indices:
     "Codes from 0 for nearly independent blocks: the groups, or stretches of rows."
     if groups is not None:
@@ -218,25 +222,24 @@ def inflation(
     noise: Array, functions: Array, each: bool = False, groups: Indices | None = None
 ) -> Array:
     "Equation (6): 1 x L for all N columns of `noise` together, or N x L for `each`."
-    (n, N), L = noise.shape, functions.shape[1]
+    (n, L), some = functions.shape, some_columns(noise)
     blocks = block_labels(n, groups)
-    n_blocks, places = blocks.max() + 1, L * blocks[:, None] + np.arange(L)
-    entries = functions.ravel(), places.ravel(), L * np.arange(n + 1)
-    summing = sp.csc_array(entries, (n_blocks * L, n))
+    n_blocks = blocks.max() + 1
 
-    def squared_sums(Z: Array) -> Array:
-        return np.asarray(np.square(summing @ Z).reshape(n_blocks, L, -1).sum(axis=0).T)
+    def ratios(Z: Array, count: int = L) -> Array:  # for the first `count` functions
+        places = count * blocks[:, None] + np.arange(count)
+        entries = functions[:, :count].ravel(), places.ravel(), count * np.arange(n + 1)
+        sums = sp.csc_array(entries, (n_blocks * count, n)) @ Z
+        squares = np.square(sums).reshape(n_blocks, count, -1).sum(axis=0)
+        return (squares / (np.vecdot(Z.T, Z.T) + 1e-300)).T
 
-    absorbed = squared_sums(np.linalg.qr(functions)[0]).sum(axis=0) / n
+    absorbed = ratios(np.linalg.qr(functions)[0]).sum(axis=0) / n
     left = np.maximum(1 - absorbed, 0.05) / max(1 - L / n, 0.05)
-    ratios = (
-        squared_sums(noise) / (np.vecdot(noise.T, noise.T)[:, None] + 1e-300) / left
-    )
-    error = np.sqrt(2 / (n_blocks * N * left))
-    shared = np.maximum(ratios.mean(axis=0) - error, 1)[None]
+    error = np.sqrt(2 / (n_blocks * some.shape[1] * left))
+    shared = np.maximum(ratios(some).mean(axis=0) / left - error, 1)[None]
     if not each:
         return shared
-    own = (ratios / shared)[:, :4].mean(axis=1, keepdims=True)
+    own = (ratios(noise, min(L, 4)) / (left * shared)[:, :4]).mean(1, keepdims=True)
     return shared * np.maximum(own - np.sqrt(2 / (n_blocks * left.mean())), 1)
 
 # %% ../../nbs/core/serial.ipynb #b9f24f16

@@ -49,7 +49,7 @@ def spike_variances(found: Spectrum, H: Array, m: int) -> Array:
     t = H[:, m:] @ (others / (spikes - others + 1e-12 * spikes))
     return found.dof * spikes * np.mean(H[:, :m] / (1 + t) ** 2, axis=0)
 
-# %% ../../nbs/spiked/leave_one_out.ipynb #57aa82ec
+# %% ../../nbs/spiked/leave_one_out.ipynb #f42deca3
 def fold_variances(found: Spectrum, contrasts: Contrasts) -> Array:
     "Equation (6) for the r sample directions, then for any one of the other p - r."
     (n, p), r = found.rows.shape, len(found.values)
@@ -62,8 +62,11 @@ def fold_variances(found: Spectrum, contrasts: Contrasts) -> Array:
         seen = spectrum(errors[train], True, min(int(ties), len(train) - 1))
         k = len(seen.values)
         along = np.square(errors[fold] @ seen.directions(k)).sum(axis=0)
-        sums[:k] += along
-        sums[k:] += max(np.square(errors[fold]).sum() - along.sum(), 0) / max(p - k, 1)
+        left = np.square(errors[fold]).sum() - np.append(0, np.cumsum(along))
+        shared = np.maximum(left, 0) / np.maximum(p - np.arange(k + 1), 1)
+        k = int(np.argmax(np.append(seen.values, -1) * len(fold) < shared))
+        sums[:k] += along[:k]
+        sums[k:] += shared[k]
     return sums / n
 
 # %% ../../nbs/spiked/leave_one_out.ipynb #ea7b0c3a
