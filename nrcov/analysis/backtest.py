@@ -6,8 +6,10 @@
 __all__ = ['takes_gaps', 'in_time_order', 'holdings', 'outcomes', 'mean_of', 'Replay', 'WalkForward', 'named_estimators',
            'collected', 'walk_forward', 'plot_risk']
 
-# %% ../../nbs/analysis/backtest.ipynb #c69b43dd
+# %% ../../nbs/analysis/backtest.ipynb #ab83690b
 from collections.abc import Iterable, Mapping
+from functools import partial
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -114,7 +116,7 @@ def mean_of(model: Any, p: int) -> Array:
     "A static model's mean, or zero if it has none."
     return np.nan_to_num(getattr(winner(model), "location_", np.zeros(p)))
 
-# %% ../../nbs/analysis/backtest.ipynb #863fb192
+# %% ../../nbs/analysis/backtest.ipynb #90d987e6
 class Replay(NamedTuple):
     "The rows as the estimators see them, and the settings of a replay."
 
@@ -141,7 +143,8 @@ class Replay(NamedTuple):
             spells = zip(held[np.append(0, changes)], np.split(X, changes))
             cases = ((matrix, mean, mask, spell) for mask, spell in spells)
         found = np.zeros((stop - start, len(used) + 3))
-        parts = [outcomes(winner(model), *case, level=self.level) for case in cases]
+        judge = partial(outcomes, winner(model), level=self.level)
+        parts = list(starmap(judge, cases))
         found[:, np.append(used, [True] * 3)] = np.vstack(parts)
         return found
 

@@ -40,7 +40,7 @@ from ..core.serial import block_labels, inflation, some_columns
 from ..core.spectrum import spectrum
 from ..spiked.spiked_covariance import fit_spiked
 
-# %% ../../nbs/conditional/cases.ipynb #22f6343b
+# %% ../../nbs/conditional/cases.ipynb #780935bd
 class Case(NamedTuple):
     "Equation (1). Each variance is given by the coefficients of its logarithm."
 
@@ -55,11 +55,8 @@ class Case(NamedTuple):
         "B(u) and the sparse part, for each of the points."
         F, links = points.functions, self.links
         sd = np.exp(F @ self.scales.T / 2)
-        B = (
-            sd[..., None]
-            * self.loadings
-            * np.exp(F @ self.factor_variances.T / 2)[:, None]
-        )
+        factor_sd = np.exp(F @ self.factor_variances.T / 2)
+        B = self.loadings * (sd[..., None] * factor_sd[:, None])
         if m := self.factor_links.pairs.max(initial=-1) + 1:
             j, k, entries = correlations_at(m, self.factor_links, points)
             C = np.zeros((len(F), m, m))

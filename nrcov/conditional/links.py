@@ -22,7 +22,7 @@ from ..core.rows import effective_number
 from ..core.serial import block_sums
 from ..core.thresholding import scan_tiles, symmetric_sparse
 
-# %% ../../nbs/conditional/links.ipynb #4e24dba9
+# %% ../../nbs/conditional/links.ipynb #1fe76ca4
 class FitOptions(NamedTuple):
     "What the user has asked for."
 
@@ -37,7 +37,7 @@ def screen_pairs(Z: Array, design: Design, options: FitOptions) -> Indices:
     "2 x m: the pairs j < k whose energy is worth a closer look, strongest first."
     (n, p), seen = Z.shape, ~np.isnan(Z)
     weights = np.concatenate([[1], *(term.shapes()[0] for term in design.terms)])
-    functions, weights = design.values[:, weights > 0.03], weights[weights > 0.03]
+    functions, weights = design.values[:, weights > 0.05], weights[weights > 0.05]
     spread = weights @ weights / weights.sum()
     partners = min(16, 4 + 12_000 / p, p)
     level = spread * chdtri(weights.sum() / spread, partners / p)

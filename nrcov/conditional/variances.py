@@ -18,7 +18,7 @@ from ..core.rows import effective_number
 from ..core.serial import fit_autoregression
 from ..core.spectrum import spectrum
 
-# %% ../../nbs/conditional/variances.ipynb #4e6d34ee
+# %% ../../nbs/conditional/variances.ipynb #a32c3f2e
 def scoring_step(
     A: Array, r: Array, counts: Array, inflated: Array, design: Design
 ) -> Array:
@@ -47,13 +47,14 @@ def variance_curves(
             serial = fit_autoregression(Z, design.chains)
         Z = serial.whiten(Z, design.chains)
         squares = (1 - share) * Z**2 + added * precisions
-        level = squares.mean(axis=0, where=~gaps)
+        squares[gaps] = 0
+        level = squares.sum(axis=0) / counts
         A[:, 0] += np.log(level)
         if sweep == 3 or change < 1e-4:
             break
         r = np.minimum(squares / level, 15) if sweep else np.log(squares / level + 0.1)
-        r -= r.mean(axis=0, where=~gaps)
         r[gaps] = 0
+        r -= ~gaps * (r.sum(axis=0) / counts)
         inflated = inflated if sweep else design.product_inflation(r, Z)
         before, A = A, scoring_step(A, r, counts[:, None], inflated, design)
         change = np.square(A - before).sum(axis=1).mean()

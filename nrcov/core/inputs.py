@@ -90,7 +90,7 @@ class Table(NamedTuple):
         values = self.values.compress(keep, axis=1)
         return self._replace(values=values, columns=names[keep])
 
-# %% ../../nbs/core/inputs.ipynb #d0dcbbdf
+# %% ../../nbs/core/inputs.ipynb #ffe5a9a9
 def _require_room(shape: tuple[int, ...]) -> None:
     what = f"expanding and fitting a {' x '.join(f'{k:,}' for k in shape)} table"
     require_memory(
@@ -134,7 +134,11 @@ def to_pandas(data: Any) -> Any:
             f"A {type(data).__name__} cannot be matched by label. Convert it to a pandas "
             "DataFrame; if it is lazy, call collect() or compute()."
         )
-    return data
+    return (
+        np.asarray(data)
+        if hasattr(data, "__array__") and not np.isscalar(data)
+        else data
+    )
 
 
 def _polars_column(column: Any) -> Any:

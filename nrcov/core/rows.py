@@ -19,11 +19,11 @@ from sklearn.neighbors import NearestNeighbors
 from .inputs import Array, Indices, Mask, Table, listing
 from .spectrum import spectrum
 
-# %% ../../nbs/core/rows.ipynb #809c5453
+# %% ../../nbs/core/rows.ipynb #bfcc1e56
 def effective_number(weights: Array) -> Array:
     "Kish's effective number of the weights along the first axis: equation (1)."
     shares = weights / weights.sum(axis=0)
-    return 1 / np.square(shares).sum(axis=0)
+    return 1 / np.einsum("i...,i...->...", shares, shares)
 
 
 class Rows(NamedTuple):

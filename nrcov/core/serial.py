@@ -35,7 +35,7 @@ def lagged(Z: Array, previous: Indices) -> Array:
     before[previous < 0] = np.nan
     return before
 
-# %% ../../nbs/core/serial.ipynb #bdb97a87
+# %% ../../nbs/core/serial.ipynb #ebdfbfe6
 class LagCorrelation(NamedTuple):
     "How a table's columns correlate with earlier values."
 
@@ -49,26 +49,27 @@ def lag_correlation(
     now: Array, before: Array, bias: float, least: float = 0.05
 ) -> LagCorrelation:
     "Burg's correlations of two tables, column by column, corrected for a `bias`."
-    products = now * before
-    both = ~np.isnan(products)
-    products[~both] = 0
-    sums = products.sum(axis=0)
-    energy = np.square(now - before).sum(axis=0, where=both) / 2 + sums
+    products, changes = now * before, now - before
+    gaps = np.isnan(products)
+    products[gaps] = changes[gaps] = 0
+    sums = np.ones(len(now)) @ products
+    energy = np.einsum("ij,ij->j", changes, changes) / 2 + sums
     scales = 1 / np.where(energy > 0, energy, 1)
     own = sums * scales
     own = np.clip(own + bias * (1 + own), -1, 1)
-    pairs = both.sum(axis=0) * (energy > 0)
+    pairs = (len(now) - np.einsum("ij->j", gaps, dtype=np.intp)) * (energy > 0)
     weights = pairs / max(pairs.sum(), 1)
     mean = float(own @ weights)
     error = np.linalg.norm(products @ (scales * weights))
     return LagCorrelation(own, pairs, mean, abs(mean) > max(3 * error, least))
 
-# %% ../../nbs/core/serial.ipynb #132b5125
+# %% ../../nbs/core/serial.ipynb #b019e8e8
 def column_order(Z: Array) -> Indices:
     "An arbitrary order of the columns that their places, signs and units do not affect."
-    squares = np.nan_to_num(Z) ** 2
-    keys = np.cos(np.arange(len(Z))) @ squares / (squares.sum(axis=0) + 1e-300)
-    return np.argsort(keys, kind="stable")
+    squares = np.square(Z)
+    squares[np.isnan(squares)] = 0
+    waves, totals = np.cos(np.outer([1, 0], np.arange(len(Z)))) @ squares
+    return np.argsort(waves / (totals + 1e-300), kind="stable")
 
 
 def some_columns(Z: Array) -> Array:
@@ -204,7 +205,7 @@ def restricted_autoregression(
             return first_order(best.x)
     return INDEPENDENT
 
-# %% ../../nbs/core/serial.ipynb #52fc59ca
+# %% ../../nbs/core/serial.ipynb #05252471
 def block_labels(n: int, groups: Indices | None = None) -> Indices:
     "Codes from 0 for nearly independent blocks: the groups, or stretches of rows."
     if groups is not None:
@@ -233,7 +234,9 @@ def inflation(
         squares = np.square(sums).reshape(n_blocks, count, -1).sum(axis=0)
         return (squares / (np.vecdot(Z.T, Z.T) + 1e-300)).T
 
-    absorbed = ratios(np.linalg.qr(functions)[0]).sum(axis=0) / n
+    squares, axes = np.linalg.eigh(functions.T @ functions)
+    basis = functions @ axes[:, squares > 1e-10 * squares[-1]]  # orthogonal columns
+    absorbed = ratios(basis).sum(axis=0) / n
     left = np.maximum(1 - absorbed, 0.05) / max(1 - L / n, 0.05)
     error = np.sqrt(2 / (n_blocks * some.shape[1] * left))
     shared = np.maximum(ratios(some).mean(axis=0) / left - error, 1)[None]

@@ -33,13 +33,13 @@ class Spectrum(NamedTuple):
         "Each row's coordinates along those directions."
         return self.duals[:, :m] * np.sqrt(self.dof * self.values[:m])
 
-# %% ../../nbs/core/spectrum.ipynb #4d393ce6
+# %% ../../nbs/core/spectrum.ipynb #1de4ca4a
 def spectrum(X: Array, assume_centered: bool = False, ties: int = 0) -> Spectrum:
     "The principal components of n x p rows, from which `ties` more means are gone."
     n, p = X.shape
     require_dense(min(n, p))
     location = np.zeros(p) if assume_centered else X.mean(axis=0)
-    rows, dof = X - location, n - ties - (not assume_centered)
+    rows, dof = X if assume_centered else X - location, n - ties - (not assume_centered)
     squares, vectors = np.linalg.eigh(rows @ rows.T if n <= p else rows.T @ rows)
     squares, vectors = squares[::-1][:dof], vectors[:, ::-1][:, :dof].copy()
     if squares[-1] > 1e-10 * squares[0]:
@@ -49,7 +49,7 @@ def spectrum(X: Array, assume_centered: bool = False, ties: int = 0) -> Spectrum
     rank = np.count_nonzero(sizes[:dof] > 1e-14 * sizes[0])
     return Spectrum(location, rows, dof, sizes[:rank] ** 2 / dof, duals[:, :rank])
 
-# %% ../../nbs/core/spectrum.ipynb #7f31d298
+# %% ../../nbs/core/spectrum.ipynb #102c1652
 def threads_for(X: Array) -> AbstractContextManager[None]:
-    "A context with one BLAS thread, unless X is large enough to gain from more."
-    return one_blas_thread() if X.size * min(X.shape) < 2e9 else nullcontext()
+    "One BLAS thread, unless a product outlasts the waits on a busy machine: 10 ms."
+    return one_blas_thread() if X.size * min(X.shape) < 5e8 else nullcontext()

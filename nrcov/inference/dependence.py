@@ -169,7 +169,7 @@ def variable_labels(data: Observations) -> pd.Index:
         pd.RangeIndex(table.values.shape[1]) if table.columns is None else table.columns
     )
 
-# %% ../../nbs/inference/dependence.ipynb #4667c4b4
+# %% ../../nbs/inference/dependence.ipynb #819bbb55
 @one_blas_thread()
 def changing_variables(
     X: Any,
@@ -205,8 +205,8 @@ def changing_variables(
     >>> X = np.random.default_rng(0).standard_normal((80, 20))
     >>> treated = np.arange(80) % 2 == 1
     >>> X[treated, 7] *= 4
-    >>> nrcov.changing_variables(X, treated).iloc[0, :3].tolist()
-    [7, 'volatility', True]
+    >>> print(*nrcov.changing_variables(X, treated).iloc[0, :3])
+    7 volatility True
     """
     check_number("fdr", fdr, 1e-300, 1)
     data = read_observations(read_table(X, True, groups), y, adjust_for, max_outlier)

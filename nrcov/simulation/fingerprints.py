@@ -100,7 +100,7 @@ def description(thing: Any) -> list[Any]:
     }
     return [thing.__qualname__, thing.__bases__, body]
 
-# %% ../../nbs/simulation/fingerprints.ipynb #0cf76d20
+# %% ../../nbs/simulation/fingerprints.ipynb #852b980f
 class CodePickler(pickle.Pickler):
     "A pickler whose output is for hashing, and cannot be loaded."
 
@@ -131,7 +131,9 @@ class CodePickler(pickle.Pickler):
         if type(thing).__module__ == "_thread" or thing is check_random_state(None):
             return []  # a lock, or the global generator that SciPy's distributions hold
         if isinstance(thing, ContextDecorator) and hasattr(thing, "func"):
-            return [thing.func, thing.args, thing.kwds]  # remade for every call
+            return [
+                getattr(thing, part) for part in ("func", "args", "kwds")
+            ]  # remade for every call
         return None
 
 

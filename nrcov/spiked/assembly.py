@@ -111,12 +111,13 @@ def pattern_gains(y: Array, dof: float) -> tuple[Array, Array, Array]:
     scale = likeliest_scale(theta, y) / likeliest_scale(kept * y, y)
     return theta - kept * y, noise, scale
 
-# %% ../../nbs/spiked/assembly.ipynb #3717e372
+# %% ../../nbs/spiked/assembly.ipynb #b8471bcb
 def with_optimism(shrunk: Shrunk, m: int, kappa: float, n: float) -> Shrunk:
     "The components that stand above the noise, with all variances raised."
     factors = np.full(len(shrunk.variances), kappa, float)
     factors[:m] = 1 + 2 / n
-    k = np.count_nonzero(shrunk.variances > 1.02 * shrunk.rest)
+    p, r = shrunk.axes.shape
+    k = np.count_nonzero(shrunk.variances > (1 + 0.02 * np.sqrt(p / r)) * shrunk.rest)
     rest = kappa * shrunk.rest
     variances = np.maximum(shrunk.variances * factors, rest)[:k]
     return shrunk._replace(axes=shrunk.axes[:, :k], variances=variances, rest=rest)
