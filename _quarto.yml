@@ -78,7 +78,6 @@ website:
               - core/matrix.ipynb
               - core/low_rank.ipynb
               - core/spectrum.ipynb
-              - core/counting.ipynb
               - core/thresholding.ipynb
               - core/repair.ipynb
               - core/serial.ipynb

@@ -46,7 +46,6 @@ from nrcov.poet.nr import NRPCA
 from nrcov.poet.nrpoet import NRPOET
 from nrcov.poet.poet import POET, SPOET
 from nrcov.simulation.conditional_designs import make_conditional
-from nrcov.simulation.konishi import make_konishi
 from nrcov.simulation.peers import (
     OnCorrelations,
     QuadraticInverseShrinkage,
@@ -54,9 +53,8 @@ from nrcov.simulation.peers import (
 )
 from nrcov.simulation.runner import design_grid, run_study
 from nrcov.simulation.samples import ConditionalSample, StaticSample
-from nrcov.simulation.static_designs import make_static
-from nrcov.simulation.zero_entries import make_zero_entries
-from nrcov.simulation.zhang_li import make_zhang_li
+from nrcov.simulation.static_designs import make_konishi, make_static
+from nrcov.simulation.zhang_li import make_zero_entries, make_zhang_li
 from nrcov.spiked.spiked_covariance import SpikedCovariance
 
 __version__ = version("nrcov")

@@ -58,7 +58,9 @@ def test_a_dict_or_series_asks_for_one_matrix_and_a_frame_for_many(clinic):
     stack = model.covariance(U[5:8].assign(note="ignored"))
     assert np.allclose(model.covariance(U.loc[6]), stack[1])
     assert np.allclose(model.at(U.loc[7].to_dict()).to_dense(), stack[2])
-    pd.testing.assert_series_equal(model.mean(U[5:8]).loc[6], model.mean(U.loc[6]).rename(6))
+    pd.testing.assert_series_equal(
+        model.mean(U[5:8]).loc[6], model.mean(U.loc[6]).rename(6)
+    )
 
 
 def test_faults_name_the_column_and_keep_the_fit(clinic):

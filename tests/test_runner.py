@@ -131,7 +131,7 @@ SCRIPT = """
 from scipy.stats import norm
 from nrcov.simulation.peers import static_peers
 from nrcov.simulation.runner import run_study
-from nrcov.simulation.konishi import make_konishi
+from nrcov.simulation.static_designs import make_konishi
 
 class Mine:
     def fit(self, X):

@@ -19,8 +19,7 @@ from scipy.sparse.csgraph import reverse_cuthill_mckee
 from .networks import edge_table, group_of
 from .sources import matrix_of, typical_point, volatilities, winner
 from ..core.conditional_estimator import ConditionalEstimator
-from ..core.inputs import Array, Indices
-from ..core.labels import label_text
+from ..core.inputs import Array, Indices, label_text
 from ..core.matrix import CovarianceMatrix, names_of, to_correlation
 
 if TYPE_CHECKING:

@@ -14,8 +14,14 @@ import pandas as pd
 from scipy import sparse as sp
 
 from .sources import matrix_of, volatilities
-from ..core.inputs import Array, Indices, check_number, listing, require_unique
-from ..core.labels import pair_table
+from nrcov.core.inputs import (
+    Array,
+    Indices,
+    check_number,
+    listing,
+    pair_table,
+    require_unique,
+)
 from ..core.low_rank import LowRankPlusSparse
 from ..core.matrix import CovarianceMatrix, DenseCovariance
 from ..core.missing import precision_of

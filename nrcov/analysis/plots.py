@@ -24,8 +24,7 @@ from nrcov.analysis.matrix_plots import (
     typical_matrix,
 )
 from .sources import along, sweep, volatilities, winner
-from ..core.inputs import Array, Indices, check_choice
-from ..core.labels import label_text
+from ..core.inputs import Array, Indices, check_choice, label_text
 from ..core.matrix import locate, to_correlation
 
 if TYPE_CHECKING:

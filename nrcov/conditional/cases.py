@@ -30,14 +30,13 @@ from .links import FitOptions, LinkCurves, fit_links
 from .mean import Standardized
 from .variances import pooled_levels, unit_average, variance_curves
 from ..core.conditional_estimator import terms_at
-from ..core.counting import count_spikes
 from ..core.inputs import Array, Indices, Mask
 from ..core.low_rank import LowRankPlusSparse, rounding_margin
 from ..core.matrix import CovarianceMatrix, DenseCovariance
 from ..core.missing import fill_gaps
 from ..core.rows import Rows, make_folds
 from ..core.serial import block_labels, inflation, some_columns
-from ..core.spectrum import spectrum
+from ..core.spectrum import count_spikes, spectrum
 from ..spiked.spiked_covariance import fit_spiked
 
 # %% ../../nbs/conditional/cases.ipynb #780935bd

@@ -322,7 +322,7 @@ def training_covariates(
     require_distinct(U, covariates)
     return U, covariates
 
-# %% ../../nbs/core/covariate.ipynb #c76132b2
+# %% ../../nbs/core/covariate.ipynb #ad4fea4d
 def read_query(u: Any, covariates: Covariates) -> tuple[Array, bool]:
     "The k x q floats that a query asks for, and whether it asks for just one point."
     u, q = to_pandas(u), len(covariates)
@@ -352,6 +352,9 @@ def within_reach(U: Array, covariates: Covariates) -> Array:
     for asked, used, covariate in zip(U.T, held.T, covariates):
         if (far := asked != used).any():
             ends = covariate.decode(covariate.grid[[0, -1]])
+            ends = [
+                float(f"{end:.4g}") if isinstance(end, float) else end for end in ends
+            ]
             warnings.warn(
                 f"The covariate {covariate.name!r} was asked for at "
                 f"{listing(covariate.decode(asked[far]))}, far outside the range seen, "

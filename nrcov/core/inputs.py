@@ -5,9 +5,9 @@
 # %% auto #0
 __all__ = ['Array', 'Indices', 'Mask', 'Seed', 'NAMELESS', 'listing', 'Table', 'to_pandas', 'row_labels', 'require_unique',
            'per_row', 'attach_groups', 'read_table', 'varying_columns', 'fittable', 'training_table', 'positions',
-           'check_number', 'in_days', 'check_choice']
+           'check_number', 'in_days', 'check_choice', 'label_text', 'pair_table']
 
-# %% ../../nbs/core/inputs.ipynb #0b538cbb
+# %% ../../nbs/core/inputs.ipynb #534769e1
 from collections.abc import Collection
 from datetime import timedelta
 from itertools import islice
@@ -404,3 +404,16 @@ def check_choice(name: str, value: Any, options: Collection[Any]) -> None:
     "Refuse a parameter that is not one of `options`."
     if value not in list(options):
         raise ValueError(f"{name} must be one of {list(options)}, not {value!r}.")
+
+# %% ../../nbs/core/inputs.ipynb #20fb5b2d
+def label_text(label: Any) -> str:
+    "A label as text, with no NumPy type names inside a tuple."
+    return listing([label]) if isinstance(label, tuple) else str(label)
+
+
+def pair_table(
+    labels: pd.Index | None, rows: Indices, cols: Indices, **columns: Array
+) -> pd.DataFrame:
+    "One row a pair, with its variables' labels in `first` and `second`."
+    ends = (rows, cols) if labels is None else (labels[rows], labels[cols])
+    return pd.DataFrame({"first": ends[0], "second": ends[1]} | columns)

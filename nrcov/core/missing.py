@@ -18,14 +18,13 @@ from scipy.linalg import lapack, orth, solve_triangular
 from scipy.sparse.csgraph import connected_components
 from sklearn.utils import gen_batches
 
-from .counting import count_spikes
 from .inputs import Array, Indices, Mask, Table, to_pandas
 from .low_rank import LowRankPlusSparse, SparseCholesky, Woodbury
 from .matrix import Cholesky, CovarianceMatrix, gaussian_terms, groups_of
 from .repair import block_positions, blocks_of, component_members
 from .resources import one_blas_thread
 from .rows import Rows
-from .spectrum import spectrum
+from .spectrum import count_spikes, spectrum
 
 # %% ../../nbs/core/missing.ipynb #382cad86
 def patterns_of(gaps: Mask) -> list[Indices]:

@@ -4,8 +4,8 @@
 
 # %% auto #0
 __all__ = ['hats', 'strata_of', 'balanced', 'Comparison', 'independent_units', 'standard_contrasts', 'compare', 'null_filled',
-           'fisher_z', 'pair_jackknife', 'widened', 'own_statistic', 'f_tail', 'PairTest', 'moves_slowly', 'pair_test',
-           'odd_stratum', 'odd_pair_strata', 'describe_pairs', 'changing_links']
+           'fisher_z', 'pair_jackknife', 'widen_to_jackknife', 'own_statistic', 'f_tail', 'PairTest', 'moves_slowly',
+           'pair_test', 'odd_stratum', 'odd_pair_strata', 'describe_pairs', 'changing_links']
 
 # %% ../../nbs/inference/changes.ipynb #db25ecd2
 from typing import Any, NamedTuple
@@ -17,8 +17,7 @@ from scipy import special
 from scipy.linalg import eigh, helmert
 from scipy.stats import rankdata
 
-from ..core.inputs import Array, Indices, Mask, listing, read_table
-from ..core.labels import pair_table
+from ..core.inputs import Array, Indices, Mask, listing, pair_table, read_table
 from ..core.resources import one_blas_thread
 from ..core.rows import effective_number
 from ..core.serial import block_sums, lag_correlation
@@ -172,8 +171,8 @@ def pair_jackknife(
     without = fisher_z(*(part.sum(axis=0) - part for part in parts))
     return z / present, (z - without) * np.sqrt(1 - comparison.shares) / present
 
-# %% ../../nbs/inference/changes.ipynb #a6343882
-def widened(comparison: Comparison, deletions: Array) -> Comparison:
+# %% ../../nbs/inference/changes.ipynb #ed83c2c2
+def widen_to_jackknife(comparison: Comparison, deletions: Array) -> Comparison:
     "The same, with no contrast's variance below the jackknife's mean for it."
     effects = comparison.contrasts.T @ deletions
     pooled = np.einsum("bdn,ben->de", effects, effects) / max(1, deletions.shape[2])
@@ -247,7 +246,7 @@ class PairTest(NamedTuple):
             pvalues, f_tail(pooled, comparison, self.df / (1 + skew**2 / 2))
         )
 
-# %% ../../nbs/inference/changes.ipynb #e37df8bc
+# %% ../../nbs/inference/changes.ipynb #ca862ab6
 def moves_slowly(data: Observations) -> bool:
     "Whether the first covariate clearly resembles its value in the row before."
     u = data.axis(0)
@@ -269,7 +268,7 @@ def pair_test(data: Observations, centred: Centred, serial: bool) -> PairTest:
     deletions = pair_jackknife(new, comparison, *some_pairs(new.values))[1]
     df = 3 * v.sum() ** 2 / (v**3).sum()
     skews = np.einsum("ij,ij->j", new.values**2, new.values) / new.freedom.sum()
-    return PairTest(new, widened(comparison, deletions), df, skews)
+    return PairTest(new, widen_to_jackknife(comparison, deletions), df, skews)
 
 # %% ../../nbs/inference/changes.ipynb #c8b87f6a
 def odd_stratum(comparison: Comparison, z: Array) -> Indices:

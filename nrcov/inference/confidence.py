@@ -19,13 +19,13 @@ from nrcov.core.inputs import (
     Indices,
     Seed,
     check_number,
+    label_text,
     listing,
     read_table,
     require_unique,
     row_labels,
     to_pandas,
 )
-from ..core.labels import label_text
 from ..core.matrix import locate
 from ..core.resources import one_blas_thread, parallel_map
 from ..core.rows import effective_number

@@ -7,7 +7,7 @@ __all__ = ['sizes_of', 'strengths_of', 'adjusted', 'mean_jackknife', 'feature_pv
            'gather_evidence', 'variable_labels', 'changing_variables', 'batches', 'shuffle_test', 'DependenceResult',
            'dependence_test']
 
-# %% ../../nbs/inference/dependence.ipynb #514804b3
+# %% ../../nbs/inference/dependence.ipynb #9d50b38c
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,7 +28,7 @@ from nrcov.inference.changes import (
     odd_stratum,
     own_statistic,
     pair_test,
-    widened,
+    widen_to_jackknife,
 )
 from nrcov.inference.innovations import (
     Innovations,
@@ -84,7 +84,7 @@ def strengths_of(
             weights[columns] += weight
     return features, weights
 
-# %% ../../nbs/inference/dependence.ipynb #466d7f99
+# %% ../../nbs/inference/dependence.ipynb #87badb90
 def adjusted(features: Array, new: Innovations) -> Array:
     "Features with their gaps filled, less what the adjusters predict."
     root = np.sqrt(new.freedom)[:, None]
@@ -110,7 +110,7 @@ def feature_pvalues(
     df = max(1, comparison.freedom.sum() - comparison.contrasts.shape[1])
     sd = np.sqrt(np.square(remove(design, values / root)).sum(axis=0) / df) + 1e-9
     z, deletions = mean_jackknife(comparison, values / sd)
-    comparison = widened(comparison, deletions[:, :, sd > 2e-9])
+    comparison = widen_to_jackknife(comparison, deletions[:, :, sd > 2e-9])
     statistic = np.square(comparison.contrasts.T @ z).sum(axis=0)
     pooled = f_tail(statistic, comparison, df / comparison.factor)
     own = f_tail(own_statistic(comparison, z, deletions), comparison, comparison.df)

@@ -14,8 +14,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..core.inputs import Array, Indices, check_number, read_table
-from ..core.labels import pair_table
+from ..core.inputs import Array, Indices, check_number, pair_table, read_table
 from ..core.resources import one_blas_thread, require_memory
 from ..core.serial import block_sums
 from ..core.thresholding import column_lengths, pair_sums, scan_tiles

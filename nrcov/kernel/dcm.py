@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Recentred', 'Steps', 'published_steps', 'safe_steps', 'place_knots', 'between_knots', 'ThresholdedEstimator', 'DCM']
 
-# %% ../../nbs/kernel/dcm.ipynb #5a6cba81
+# %% ../../nbs/kernel/dcm.ipynb #a0c4ef62
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -43,7 +43,7 @@ from nrcov.kernel.shrinkage import (
     shrink_to_identity,
     shrinkage_weight,
 )
-from .smoothing import Centred, Curve, Smoother, Tuning, fit_mean
+from .smoothing import Curve, MeanFit, Smoother, Tuning, fit_mean
 from nrcov.kernel.splitting import (
     block_threshold,
     published_threshold,
@@ -139,7 +139,7 @@ def between_knots(knots: Array, matrices: Array, at: Array) -> Iterator[Array]:
         k = min(int(place), len(knots) - 2)
         yield (k + 1 - place) * matrices[k] + (place - k) * matrices[k + 1]
 
-# %% ../../nbs/kernel/dcm.ipynb #bdbc8c88
+# %% ../../nbs/kernel/dcm.ipynb #fba0e999
 class ThresholdedEstimator(KernelEstimator):
     "A kernel estimator followed by the steps of this page."
 
@@ -168,7 +168,7 @@ class ThresholdedEstimator(KernelEstimator):
         return parallel_map(work, list(u), n_jobs, self.progress, "values of u")
 
     def _regularize(
-        self, moments: LocalMoments, centred: Centred, h: float
+        self, moments: LocalMoments, centred: MeanFit, h: float
     ) -> dict[str, Any]:
         "The attributes that these steps add; `h` sets the spacing of the knots."
         (n, p), pairs = moments.rows.shape, self.max_pairs

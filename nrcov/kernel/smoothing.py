@@ -4,10 +4,10 @@
 
 # %% auto #0
 __all__ = ['Loss', 'kernel_weights', 'Bins', 'neighbour_distance', 'tilted', 'Smoother', 'Curve', 'squared_error',
-           'bandwidth_grid', 'minimise', 'Tuning', 'Centred', 'published_mean', 'held_out_residuals',
-           'autocorrelations', 'guarded_mean', 'fit_mean']
+           'bandwidth_grid', 'minimise', 'Tuning', 'MeanFit', 'published_mean', 'held_out_residuals',
+           'guard_correlations', 'guarded_mean', 'fit_mean']
 
-# %% ../../nbs/kernel/smoothing.ipynb #9155c019
+# %% ../../nbs/kernel/smoothing.ipynb #3af754a1
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -15,10 +15,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import fft, sparse
+from scipy import sparse
 from scipy.optimize import minimize_scalar
 
 from ..core.inputs import Array, Mask, Table, check_choice, check_number, in_days
+from ..core.serial import lag_products
 
 # %% ../../nbs/kernel/smoothing.ipynb #5265b3cc
 def _weights(excess: Array, h: float | Array, counts: float | Array) -> Array:
@@ -217,8 +218,8 @@ class Tuning:
             self.bandwidths[name], self.curves[name] = found
         return self.bandwidths[name]
 
-# %% ../../nbs/kernel/smoothing.ipynb #8b92f7a8
-class Centred(NamedTuple):
+# %% ../../nbs/kernel/smoothing.ipynb #d9c35f19
+class MeanFit(NamedTuple):
     "A mean curve, and what the later steps need from it."
 
     mean: Curve
@@ -227,12 +228,12 @@ class Centred(NamedTuple):
     autocorrelations: Array  # at lags 1, 2, ..., as far as they matter
 
 
-def published_mean(Y: Array, bins: Bins, tuning: Tuning) -> Centred:
+def published_mean(Y: Array, bins: Bins, tuning: Tuning) -> MeanFit:
     "The mean and residuals of the paper, with the bandwidth of equation (5)."
     inner = (bins.sorted[0] < bins.centres) & (bins.centres < bins.sorted[-2])
     smoother, loss = Smoother(bins), squared_error(bins, Y, inner | ~inner.any())
     mean = smoother.curve(Y, tuning.choose("mean", smoother, loss))
-    return Centred(mean, Y - mean.at_rows(), smoother, np.empty(0))
+    return MeanFit(mean, Y - mean.at_rows(), smoother, np.empty(0))
 
 # %% ../../nbs/kernel/smoothing.ipynb #6caef7ec
 def held_out_residuals(Y: Array, smoother: Smoother, h: float) -> Array:
@@ -242,35 +243,33 @@ def held_out_residuals(Y: Array, smoother: Smoother, h: float) -> Array:
     inflation = 1 + bins.spread @ (W**2 @ (1 / bins.counts))
     return (Y - predictions) / np.sqrt(inflation)[:, None]
 
-# %% ../../nbs/kernel/smoothing.ipynb #9a9ca0bc
-def autocorrelations(residuals: Array) -> Array:
+# %% ../../nbs/kernel/smoothing.ipynb #a8e963f4
+def guard_correlations(residuals: Array) -> Array:
     "The columns' mean autocorrelation at lags 1, 2, ..., until it is negligible."
     n, p = residuals.shape
-    size = fft.next_fast_len(n + n // 10 + 1, real=True)
-    power = np.abs(fft.rfft(residuals / residuals.std(axis=0), size, axis=0)) ** 2
-    sums = fft.irfft(power.sum(axis=1), size)
+    sums = lag_products(residuals / residuals.std(axis=0))
     r = sums[1 : n // 10 + 1] / sums[0]
     return r[np.logical_and.accumulate(r > max(0.1, 2 / np.sqrt(n * p)))]
 
-# %% ../../nbs/kernel/smoothing.ipynb #086c31ea
-def guarded_mean(Y: Array, bins: Bins, tuning: Tuning, linear: bool) -> Centred:
+# %% ../../nbs/kernel/smoothing.ipynb #3cfabe55
+def guarded_mean(Y: Array, bins: Bins, tuning: Tuning, linear: bool) -> MeanFit:
     "A mean that neither units nor serial dependence mislead, and equation (6)."
     n, standard = len(Y), (Y - Y.mean(axis=0)) / Y.std(axis=0)
     loss = squared_error(bins, standard)
     pilot = Smoother(bins, guard=min(n // 10, int(np.sqrt(n))), linear=linear)
     h = tuning.choose("mean", pilot, loss, tolerance=0.1)
-    r = autocorrelations(standard - pilot.curve(standard, h).at_rows())
+    r = guard_correlations(standard - pilot.curve(standard, h).at_rows())
     smoother = Smoother(bins, guard=min(2 * len(r), n // 10), linear=linear)
     h = tuning.choose("mean", smoother, loss)
     widening = Smoother(bins, smoother.guard, min_rows=min(20, n))
-    return Centred(
+    return MeanFit(
         smoother.curve(Y, h), held_out_residuals(Y, smoother, h), widening, r
     )
 
 
 def fit_mean(
     table: Table, u: Array, tuning: Tuning, as_published: bool, linear: bool = True
-) -> Centred:
+) -> MeanFit:
     "The mean curve and residuals, or an error if a column has no noise left."
     fit = published_mean if as_published else partial(guarded_mean, linear=linear)
     with np.errstate(invalid="ignore", divide="ignore"):  # such a column gives 0 / 0

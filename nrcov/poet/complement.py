@@ -14,12 +14,11 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 import pandas as pd
 
-from ..core.counting import most_spikes
 from ..core.inputs import Array
 from ..core.low_rank import LowRankPlusSparse, rounding_margin
 from ..core.matrix import CovarianceMatrix
 from ..core.repair import make_definite
-from ..core.spectrum import Spectrum, spectrum
+from ..core.spectrum import Spectrum, most_spikes, spectrum
 from nrcov.core.thresholding import (
     Pairs,
     adaptive_pairs,

@@ -12,10 +12,9 @@ import numpy as np
 from sklearn.base import ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from ..core.counting import spike_count, tail_sums
 from ..core.estimators import Estimator
 from ..core.inputs import Array, read_table, training_table
-from ..core.spectrum import Spectrum, spectrum, threads_for
+from ..core.spectrum import Spectrum, spectrum, spike_count, tail_sums, threads_for
 
 # %% ../../nbs/poet/nr.ipynb #73144f34
 def corrected_eigenvalues(found: Spectrum, m: int) -> Array:

@@ -11,12 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..core.counting import most_spikes, spike_count
 from ..core.estimators import StaticEstimator
 from ..core.inputs import Array, Table, check_choice, check_number
 from ..core.low_rank import LowRankPlusSparse
 from ..core.matrix import CovarianceMatrix
-from ..core.spectrum import Spectrum, spectrum, threads_for
+from nrcov.core.spectrum import (
+    Spectrum,
+    most_spikes,
+    spectrum,
+    spike_count,
+    threads_for,
+)
 from ..core.thresholding import RULES
 from nrcov.poet.complement import (
     Split,

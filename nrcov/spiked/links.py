@@ -13,9 +13,9 @@ import numpy as np
 from scipy import sparse as sp
 from scipy.special import betaincc, betainccinv
 
-from ..core.counting import count_spikes
 from ..core.inputs import Array, Indices
 from ..core.repair import block_positions, blocks_of, component_members
+from ..core.spectrum import count_spikes
 from nrcov.core.thresholding import (
     column_lengths,
     correlated_pairs,
