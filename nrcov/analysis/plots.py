@@ -250,10 +250,8 @@ def plot_band(band: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
     legend = ax.get_legend()
     texts = [text.get_text() for text in legend.get_texts()] if legend else []
     entries = list(zip(legend.legend_handles, texts)) if legend else []
-    u, (estimate, lower, upper) = (
-        readable(band.index),
-        band[["estimate", "lower", "upper"]].T.to_numpy(),
-    )
+    u = readable(band.index)
+    (estimate, lower, upper) = band[["estimate", "lower", "upper"]].T.to_numpy()
     if u.dtype == object:  # classes: each band's bars stand beside the last one's
         places = np.arange(len(u)) + 0.08 * len(entries)
         (line,) = ax.plot(places, estimate, "o")

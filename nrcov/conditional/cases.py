@@ -91,7 +91,7 @@ def matrices_at(
             for own, values in zip(B, entries):
                 yield LowRankPlusSparse(own, sp.csr_array((values, (j, k)), (p, p)))
 
-# %% ../../nbs/conditional/cases.ipynb #5542c51a
+# %% ../../nbs/conditional/cases.ipynb #674ea452
 class StaticPart(NamedTuple):
     "A static fit, its clear factors, and the standard deviations that its spikes leave."
 
@@ -99,11 +99,12 @@ class StaticPart(NamedTuple):
     n_factors: int
     noise: Array
 
-    def root(self) -> Array:
-        "The symmetric square root, taken in units of the noise."
+    def root(self, symmetric: bool) -> Array:
+        "The symmetric or the principal square root, taken in units of the noise."
         scaled = self.matrix.to_dense() / np.outer(self.noise, self.noise)
         values, axes = np.linalg.eigh(scaled)
-        return self.noise[:, None] * axes * np.sqrt(np.abs(values)) @ axes.T
+        principal = self.noise[:, None] * axes * np.sqrt(np.abs(values))
+        return principal @ axes.T if symmetric else principal
 
 
 def static_part(data: Standardized, options: FitOptions) -> StaticPart:
@@ -131,7 +132,7 @@ def moving_residuals(
         A[:, 0] = pooled_levels(A[:, 0], n)
     return A, affordable(p, fit_links(Z, design, options, hidden))
 
-# %% ../../nbs/conditional/cases.ipynb #42bf319f
+# %% ../../nbs/conditional/cases.ipynb #2737698b
 def turning(n: int) -> int:
     "How many factors may become correlated, given n rows."
     return min(int(np.sqrt(2 * n)), 100)
@@ -145,8 +146,8 @@ def fit_case(
     B, S = matrix.loadings, matrix.sparse.tocoo()
     if name == "factors":
         B = B[:, : static.n_factors]
-    if long := (name == "scales" and p <= turning(n)):
-        B, S = static.root(), sp.coo_array((p, p))
+    if long := (name != "factors" and p <= turning(n)):
+        B, S = static.root(symmetric=name == "scales"), sp.coo_array((p, p))
     weighted = matrix.solve(B)
     scores = fill_gaps(matrix, R) @ weighted
     A, Z = variance_curves(scores, design) if B.size else (design.gram[:0], scores)

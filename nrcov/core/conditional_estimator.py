@@ -86,10 +86,8 @@ class ConditionalModel(Estimator):
     def _fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         table = read_table(X, self._accepts_gaps, groups)
         filled = fittable(table, self._min_rows)
-        period, limit = (
-            getattr(self, "period", None),
-            getattr(self, "max_outlier", 1000),
-        )
+        period = getattr(self, "period", None)
+        limit = getattr(self, "max_outlier", 1000)
         U, covariates = training_covariates(table, y, period, not self._several, limit)
         if not self._several and len(covariates) > 1:
             raise ValueError(

@@ -392,10 +392,8 @@ def _require_symmetric(A: Array) -> None:
 def _in_order(frame: pd.DataFrame, labels: pd.Index | None) -> pd.DataFrame:
     "Rows in the order of the columns, and both in that of `labels` unless those are new."
     if labels is not None:
-        shared, numbered = (
-            frame.columns.isin(labels),
-            isinstance(frame.columns, pd.RangeIndex),
-        )
+        shared = frame.columns.isin(labels)
+        numbered = isinstance(frame.columns, pd.RangeIndex)
         if shared.all() if numbered else shared.any():
             frame = frame.iloc[:, positions(labels, frame.columns, "the columns")]
     return frame.iloc[positions(frame.columns, frame.index, "the rows")]

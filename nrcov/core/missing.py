@@ -103,10 +103,8 @@ def stacked_blocks(Q: sp.csr_array, gaps: Mask) -> sp.csr_array:
 def structured_blocks(P: Precision, gaps: Mask, pulls: Array) -> tuple[Array, Array]:
     "The same as `dense_blocks`, by equation (5)."
     Q, (i, j) = SparseCholesky(stacked_blocks(P.Q, gaps)), np.nonzero(gaps)
-    solved, logdets = (
-        Q.solve(pulls[gaps, None])[:, 0],
-        np.bincount(i, np.log(Q.pivots)).astype(np.float64),
-    )
+    solved = Q.solve(pulls[gaps, None])[:, 0]
+    logdets = np.bincount(i, np.log(Q.pivots)).astype(np.float64)
     W = P.W[j]
     H, identity, ends = Q.solve(W), np.eye(W.shape[1]), np.cumsum(gaps.sum(axis=1))
     for row, M in enumerate(map(slice, np.append(0, ends), ends) if W.size else ()):
@@ -174,10 +172,8 @@ def observed_terms(matrix: CovarianceMatrix, rows: Array) -> tuple[Array, Array]
 # %% ../../nbs/core/missing.ipynb #5508ff5f
 def imputed(X: Any, table: Table, guesses: Array) -> Any:
     "X, which was read as `table`, with `guesses` in its gaps, as its own kind of table."
-    values, given = (
-        np.where(np.isnan(table.values), guesses, table.values),
-        to_pandas(X),
-    )
+    values = np.where(np.isnan(table.values), guesses, table.values)
+    given = to_pandas(X)
     if not isinstance(given, pd.DataFrame):
         return type(X)(values) if sp.issparse(X) else values
     frame = pd.DataFrame(values, given.index, table.columns).reindex(

@@ -110,10 +110,8 @@ class Prior(NamedTuple):
     def posterior(self, A: Array, responsibilities: Array) -> tuple[Array, Array]:
         "The posterior mean and variance of every entry of A."
         kept = self.variances / (1 + self.variances)
-        fixed, learnt = (
-            responsibilities[:, : len(kept)],
-            responsibilities[:, len(kept) :],
-        )
+        fixed = responsibilities[:, : len(kept)]
+        learnt = responsibilities[:, len(kept) :]
         share = fixed @ kept
         means, squares = A * share, A**2 * (fixed @ kept**2) + share
         for one, members in zip(self.learnt, learnt.T[:, :, None]):

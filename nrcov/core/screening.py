@@ -82,10 +82,8 @@ def ends_in_summary(X: Array, rounded: bool) -> bool:
 
 def summary_rows(X: Array, labels: pd.Index) -> Mask:
     "Which rows, among the last three, summarise the others by name or by value."
-    found, names = (
-        np.zeros(len(X), bool),
-        r"(?i)\W*((grand )?totals?|sum|average|mean)\W*",
-    )
+    found = np.zeros(len(X), bool)
+    names = r"(?i)\W*((grand )?totals?|sum|average|mean)\W*"
     found[-3:] = [bool(re.fullmatch(names, str(label))) for label in labels[-3:]]
     found[-1] |= ends_in_summary(X, rounded=isinstance(labels[-1], str))
     return found
@@ -116,10 +114,8 @@ def suspicions(table: Table, limit: float, what: str) -> Iterator[tuple[str, Mas
     "Each reason for suspicion in turn, with its rows (n) or cells (n x p)."
     check_number("max_outlier", limit, low=1)
     _refuse_other_tables(table, what)
-    X, labels = (
-        table.values,
-        pd.RangeIndex(len(table.values)) if table.rows is None else table.rows,
-    )
+    X = table.values
+    labels = pd.RangeIndex(len(table.values)) if table.rows is None else table.rows
     if what == "X":
         yield "summary row", summary_rows(X, labels)
         if table.groups is None:

@@ -162,10 +162,8 @@ def stale_rows(column: Array, shortest: int, p: int) -> Mask:
     if len(others) < 2 or np.mean(others[1:] != others[:-1]) < 3 / 4:
         return np.zeros(n, bool)
     others, every = np.sort(others), np.sort(column)
-    below, above = (
-        others.searchsorted(value),
-        len(others) - others.searchsorted(value, "right"),
-    )
+    below = others.searchsorted(value)
+    above = len(others) - others.searchsorted(value, "right")
     middling = (10 * np.minimum(below, above) >= len(others)) | (len(others) < 8)
     m = n - every.searchsorted(value, "right") + every.searchsorted(value)
     ways = gammaln(n - ell + 1) - gammaln(n - ell - m + 1)

@@ -300,11 +300,9 @@ def describe_pairs(
         return {
             name: pair_correlations(new, j, k, rows) for name, rows in thirds.items()
         }
-    odd, inside, outside = (
-        odd_pair_strata(test, j, k),
-        np.empty(len(j)),
-        np.empty(len(j)),
-    )
+    odd = odd_pair_strata(test, j, k)
+    inside = np.empty(len(j))
+    outside = np.empty(len(j))
     for code in np.unique(odd):
         some, rows = odd == code, data.U[:, 0] == code
         inside[some] = pair_correlations(new, j[some], k[some], rows)

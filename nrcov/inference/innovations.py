@@ -103,7 +103,7 @@ def read_observations(
     U, covariates = training_covariates(filled, frame, max_outlier=max_outlier)
     return Observations(filled, U, covariates)
 
-# %% ../../nbs/inference/innovations.ipynb #8301ce33
+# %% ../../nbs/inference/innovations.ipynb #13995f78
 def commonest(x: Array) -> Mask:
     "Where each column takes its commonest value."
     ordered, rows = np.sort(x, axis=0), np.arange(1, len(x))[:, None]
@@ -124,9 +124,7 @@ def refuse_rare(table: Table, tied: Mask) -> None:
 def refuse_levels(data: Observations, e: Array) -> None:
     "Refuse columns that wander like random walks while a covariate jumps about."
 
-    def smoothness(
-        x: Array,
-    ) -> Array:  # the autocorrelation, from the size of the steps
+    def smoothness(x: Array) -> Array:  # the autocorrelation, from the steps
         steps = np.nansum(np.diff(x, axis=0) ** 2, axis=0)
         pairs = np.maximum(np.isfinite(x[1:] + x[:-1]).sum(axis=0), 1)
         return np.asarray(1 - steps / pairs / (2 * np.nanvar(x, axis=0))) * (pairs > 9)

@@ -41,10 +41,8 @@ def library_stamp(file: str | None) -> float | str | None:
 
 def module_stamp(module: Any) -> float | str | None:
     "The same for a module. One that has no file, such as a notebook, must be built in."
-    file, name = (
-        getattr(module, "__file__", None),
-        getattr(module, "__name__", "__main__"),
-    )
+    file = getattr(module, "__file__", None)
+    name = getattr(module, "__name__", "__main__")
     known = name != "__main__" and (file or name in sys.stdlib_module_names)
     return library_stamp(file) if known else None
 
@@ -100,7 +98,7 @@ def description(thing: Any) -> list[Any]:
     }
     return [thing.__qualname__, thing.__bases__, body]
 
-# %% ../../nbs/simulation/fingerprints.ipynb #852b980f
+# %% ../../nbs/simulation/fingerprints.ipynb #baede90c
 class CodePickler(pickle.Pickler):
     "A pickler whose output is for hashing, and cannot be loaded."
 
@@ -131,9 +129,8 @@ class CodePickler(pickle.Pickler):
         if type(thing).__module__ == "_thread" or thing is check_random_state(None):
             return []  # a lock, or the global generator that SciPy's distributions hold
         if isinstance(thing, ContextDecorator) and hasattr(thing, "func"):
-            return [
-                getattr(thing, part) for part in ("func", "args", "kwds")
-            ]  # remade for every call
+            parts = "func", "args", "kwds"  # the rest is remade for every call
+            return [getattr(thing, part) for part in parts]
         return None
 
 
