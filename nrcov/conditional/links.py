@@ -22,7 +22,7 @@ from ..core.rows import effective_number
 from ..core.serial import block_sums
 from ..core.thresholding import scan_tiles, symmetric_sparse
 
-# %% ../../nbs/conditional/links.ipynb #1fe76ca4
+# %% ../../nbs/conditional/links.ipynb #b3afc992
 class FitOptions(NamedTuple):
     "What the user has asked for."
 
@@ -40,14 +40,17 @@ def screen_pairs(Z: Array, design: Design, options: FitOptions) -> Indices:
     functions, weights = design.values[:, weights > 0.05], weights[weights > 0.05]
     spread = weights @ weights / weights.sum()
     partners = min(16, 4 + 12_000 / p, p)
-    level = spread * chdtri(weights.sum() / spread, partners / p)
+    level = np.float32(spread * chdtri(weights.sum() / spread, partners / p))
     columns = (np.where(seen, Z, 0) / np.sqrt(seen.mean(axis=0))).T.astype(np.float32)
     weighted = (functions * np.sqrt(weights / n)).T.astype(np.float32)
 
     def visit(a: slice, b: slice) -> Array:
-        energy = sum(np.square((columns[a] * f) @ columns[b].T) for f in weighted)
-        j, k = np.nonzero(energy >= level)
-        found = np.stack([j + a.start, k + b.start, np.asarray(energy)[j, k]])
+        energy = np.zeros((len(columns[a]), len(columns[b])), np.float32)
+        for f in weighted:
+            product = (columns[a] * f) @ columns[b].T
+            energy += np.square(product, out=product)
+        j, k = np.divmod(np.flatnonzero(energy >= level), len(columns[b]))
+        found = np.stack([j + a.start, k + b.start, energy[j, k]])
         return found[:, found[0] < found[1]]
 
     best = np.empty((3, 0))

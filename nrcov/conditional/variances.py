@@ -73,7 +73,7 @@ def unit_average(A: Array, design: Design) -> Array:
     averages = np.exp(design.values @ A.T).mean(axis=0)
     return np.column_stack([A[:, 0] - np.log(averages), A[:, 1:]])
 
-# %% ../../nbs/conditional/variances.ipynb #4d4e63b7
+# %% ../../nbs/conditional/variances.ipynb #0f14ea90
 class Rotation(NamedTuple):
     "Equation (2): from p correlated columns to nearly uncorrelated parts, and back."
 
@@ -83,7 +83,10 @@ class Rotation(NamedTuple):
     def forward(self, X: Array) -> Array:
         Z, (p, k) = X / self.sd, self.axes.shape
         parts = Z @ self.axes
-        return parts if k == p else np.hstack([parts, Z - parts @ self.axes.T])
+        if k == p:
+            return parts
+        Z -= parts @ self.axes.T
+        return np.hstack([parts, Z])
 
     def back(self, parts: Array) -> Array:
         p, k = self.axes.shape

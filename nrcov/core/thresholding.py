@@ -18,7 +18,7 @@ from scipy import sparse as sp
 from .inputs import Array, Indices, Mask
 from .resources import Result, parallel_map, require_memory
 
-# %% ../../nbs/core/thresholding.ipynb #35722bf2
+# %% ../../nbs/core/thresholding.ipynb #4725a54f
 TILE = 512
 
 
@@ -32,8 +32,8 @@ def scan_tiles(
     "Yield `visit(a, b)` for each tile of a p x p matrix on or above the diagonal."
     spans = [slice(j, min(j + TILE, p)) for j in range(0, p, TILE)]
     tiles = [(a, b) for i, a in enumerate(spans) for b in spans[i:]]
-    length = int(np.clip(len(tiles) // 4, 10, 128))
-    runs = [tiles[i : i + length] for i in range(0, len(tiles), length)]
+    count = -(-len(tiles) // int(np.clip(len(tiles) // 4, 10, 128)))
+    runs = [tiles[i::count] for i in range(count)]  # of equal length, to end together
 
     def visit_run(run: list[tuple[slice, slice]]) -> list[Result]:
         return [visit(a, b) for a, b in run]

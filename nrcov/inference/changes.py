@@ -7,7 +7,8 @@ __all__ = ['hats', 'strata_of', 'balanced', 'Comparison', 'independent_units', '
            'fisher_z', 'pair_jackknife', 'widen_to_jackknife', 'own_statistic', 'f_tail', 'PairTest', 'moves_slowly',
            'pair_test', 'odd_stratum', 'odd_pair_strata', 'describe_pairs', 'changing_links']
 
-# %% ../../nbs/inference/changes.ipynb #db25ecd2
+# %% ../../nbs/inference/changes.ipynb #ea816da6
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -141,7 +142,7 @@ def compare(
     split = sp.csr_array((weights[i, g], (units[i] * G + g, i)), (B * G, n))
     return Comparison(weights, C, new.freedom, split, factor, min(df, B - 1))
 
-# %% ../../nbs/inference/changes.ipynb #c8f15fec
+# %% ../../nbs/inference/changes.ipynb #0848de33
 def null_filled(new: Innovations, terms: Array, seen: Array) -> Array:
     "Terms (n x N), with what the adjusters alone predict wherever `seen` is zero."
     A, freedom = new.adjusters, new.freedom[:, None]
@@ -153,7 +154,8 @@ def null_filled(new: Innovations, terms: Array, seen: Array) -> Array:
 def fisher_z(xy: Array, xx: Array, yy: Array) -> Array:
     "Fisher's transform of the correlation that has these three moments."
     r = xy / np.sqrt(np.maximum(xx * yy, 1e-20))
-    return np.arctanh(r.clip(-1 + 1e-10, 1 - 1e-10, out=r), out=r)
+    most = 1 - max(1e-10, float(np.finfo(r.dtype).eps))
+    return np.arctanh(r.clip(-most, most, out=r), out=r)
 
 
 def pair_jackknife(
@@ -198,7 +200,7 @@ def f_tail(statistic: Array, comparison: Comparison, df: Array | float) -> Array
     d = comparison.contrasts.shape[1]
     return np.asarray(special.fdtrc(d, df, statistic / d))
 
-# %% ../../nbs/inference/changes.ipynb #40eb9594
+# %% ../../nbs/inference/changes.ipynb #2b48a787
 class PairTest(NamedTuple):
     "Whether the correlations of pairs differ between strata."
 
@@ -210,16 +212,18 @@ class PairTest(NamedTuple):
     def screen(self, a: slice, b: slice) -> Array:
         "The pooled statistic (3), for the columns `a` against the columns `b`."
         w, squares, seen, z = self.new.values, self.new.squares, self.new.seen, []
+        single = partial(np.asarray, dtype=np.float32)
         for weights in self.comparison.weights.T:
             rows = np.flatnonzero(weights)
             weight = weights[rows, None]
-            left, right = weight * squares[rows, a], weight * squares[rows, b]
+            left, right = (single(weight * squares[rows, side]) for side in (a, b))
             if seen is None:
                 xx, yy = left.sum(axis=0)[:, None], right.sum(axis=0)
             else:
-                xx, yy = left.T @ seen[rows, b], seen[rows, a].T @ right
-            z.append(fisher_z((weight * w[rows, a]).T @ w[rows, b], xx, yy))
-        t = np.tensordot(self.comparison.contrasts.T, z, 1)
+                xx, yy = left.T @ single(seen[rows, b]), single(seen[rows, a]).T @ right
+            xy = single(weight * w[rows, a]).T @ single(w[rows, b])
+            z.append(fisher_z(xy, xx, yy))
+        t = np.tensordot(single(self.comparison.contrasts.T), z, 1)
         present = 1 if seen is None else seen[:, a].T @ seen[:, b] / len(w)
         return np.asarray(np.einsum("djk,djk->jk", t, t) * present)
 
@@ -243,7 +247,8 @@ class PairTest(NamedTuple):
         pvalues = f_tail(np.concatenate(own), comparison, df)
         skew = self.skews[a][j] * self.skews[b][k]
         return np.maximum(
-            pvalues, f_tail(pooled, comparison, self.df / (1 + skew**2 / 2))
+            pvalues,
+            f_tail(pooled.astype(float), comparison, self.df / (1 + skew**2 / 2)),
         )
 
 # %% ../../nbs/inference/changes.ipynb #ca862ab6

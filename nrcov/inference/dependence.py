@@ -41,7 +41,7 @@ from nrcov.inference.innovations import (
 from .links import step_up
 from .residuals import remove, span
 
-# %% ../../nbs/inference/dependence.ipynb #9c23d1b5
+# %% ../../nbs/inference/dependence.ipynb #a868fbdb
 def sizes_of(raw: Innovations) -> Array:
     "The volatility features of equation (2), relative to each column's average."
     w, freedom = raw.values, raw.freedom[:, None]
@@ -55,9 +55,10 @@ def strengths_of(
     test: PairTest, n_jobs: int | None = -1, progress: bool = True
 ) -> tuple[Array, Array]:
     "The link features of equation (3), n x p, and each variable's sum of |r|."
-    w, seen = test.new.values, test.new.seen
+    w: Any = test.new.values.astype(np.float32)
+    seen = None if test.new.seen is None else test.new.seen.astype(np.float32)
     squares, unit = w**2, w / column_lengths(w)
-    clear = 2.58 / np.sqrt(test.new.freedom.sum())
+    clear = 2.58 / float(test.new.freedom.sum()) ** 0.5
 
     def one_side(r: Array, a: slice, b: slice) -> tuple[slice, Array, Array]:
         r2 = r.T**2
@@ -71,13 +72,13 @@ def strengths_of(
         linked = np.abs(r) > clear
         if seen is not None:
             sizes = (squares[:, a].T @ seen[:, b]) * (seen[:, a].T @ squares[:, b])
-            r = w[:, a].T @ w[:, b] / np.sqrt(sizes + 1e-300)
+            r = w[:, a].T @ w[:, b] / np.sqrt(sizes + 1e-30)
         if a == b:
             np.fill_diagonal(linked, False)
         r *= linked
         return [one_side(r, a, b)] + ([] if a == b else [one_side(r.T, b, a)])
 
-    features, weights = np.zeros_like(w), np.zeros(w.shape[1])
+    features, weights = np.zeros(w.shape), np.zeros(w.shape[1])
     for sides in scan_tiles(visit, w.shape[1], n_jobs, progress):
         for columns, sums, weight in sides:
             features[:, columns] += sums
@@ -116,7 +117,7 @@ def feature_pvalues(
     own = f_tail(own_statistic(comparison, z, deletions), comparison, comparison.df)
     return np.maximum(pooled, own), odd_stratum(comparison, z - z.min(axis=0))
 
-# %% ../../nbs/inference/dependence.ipynb #eb64e059
+# %% ../../nbs/inference/dependence.ipynb #a9227dab
 def best_links(
     test: PairTest, n_jobs: int | None = -1, progress: bool = True
 ) -> tuple[Array, Indices]:
@@ -126,8 +127,9 @@ def best_links(
 
     def visit(a: slice, b: slice) -> tuple[Indices, Indices, Array]:
         tile = test.screen(a, b)
-        third = [np.sort(t)[:, -3:][:, :1] for t in (tile, tile.T)]
-        marked = ((tile >= third[0]) | (tile >= third[1].T)) & (tile >= level)
+        if np.count_nonzero(marked := tile >= float(level)) > 3 * len(tile):
+            third = [np.sort(t)[:, -3:][:, :1] for t in (tile, tile.T)]
+            marked &= (tile >= third[0]) | (tile >= third[1].T)
         j, k = np.nonzero(np.triu(marked, 1) if a == b else marked)
         return j + a.start, k + b.start, test.confirm(a, b, j, k, tile[j, k])
 
