@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['frobenius_loss', 'spectral_loss', 'irse', 'support_scores', 'relative_losses', 'sigma_norm_loss', 'kl_loss']
 
-# %% ../../nbs/core/losses.ipynb #ce745c8e
+# %% ../../nbs/core/losses.ipynb #d7d048b0
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -14,6 +14,7 @@ from scipy.sparse.linalg import eigsh
 
 from .inputs import check_choice, positions
 from .matrix import CovarianceMatrix, DenseCovariance
+from .spectrum import threads_for
 from .thresholding import TILE, scan_tiles
 
 # %% ../../nbs/core/losses.ipynb #70793b69
@@ -123,7 +124,7 @@ def support_scores(estimate: Any, truth: Any) -> dict[str, float]:
     }
     return {k: float(v.mean()) if v.size else np.nan for k, v in groups.items()}
 
-# %% ../../nbs/core/losses.ipynb #d2d6b0f2
+# %% ../../nbs/core/losses.ipynb #7396d3d6
 def relative_losses(estimate: Any, truth: Any) -> dict[str, float]:
     "Equations (3) and (4), as `sigma_norm` and `kl`."
     estimate, truth = _pair(estimate, truth)
@@ -134,8 +135,9 @@ def relative_losses(estimate: Any, truth: Any) -> dict[str, float]:
     if not estimate.varying.all():
         return {"sigma_norm": np.inf, "kl": np.inf}
     try:
-        M = estimate.solve(truth.to_dense())
-        log_ratio = estimate.logdet() - true_logdet
+        with threads_for(dense := truth.to_dense()):
+            M = estimate.solve(dense)
+            log_ratio = estimate.logdet() - true_logdet
     except np.linalg.LinAlgError:
         return {"sigma_norm": np.inf, "kl": np.inf}
     M[np.diag_indices(p)] -= 1
