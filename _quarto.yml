@@ -49,6 +49,10 @@ website:
           - section: ConditionalCovariance
             contents:
               - conditional/conditional_covariance.ipynb
+              - conditional/basis.ipynb
+              - conditional/effects.ipynb
+              - conditional/variances.ipynb
+              - conditional/mean.ipynb
               - conditional/*
           - section: ForecastCovariance
             contents:
@@ -94,7 +98,6 @@ website:
           - section: nrcov, measured
             contents:
               - studies/*_comparison
-              - studies/*_ablation
               - studies/calibration.ipynb
               - studies/benchmarks.ipynb
           - section: The papers, checked
