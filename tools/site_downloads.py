@@ -39,6 +39,10 @@ BROWSER_NOTE = (
     "fetches Python's libraries, which can take a minute. Your work is kept in this "
     "browser only; **File → Download** saves a copy.*"
 )
+BROWSER_SETUP = """%pip install -q nrcov ipywidgets
+import warnings
+
+warnings.filterwarnings("ignore", "JsProxy")  # from threadpoolctl, and harmless"""
 KERNEL = "@jupyterlite/pyodide-kernel-extension:kernel"
 EXTENSIONS = [KERNEL.partition(":")[0], "@jupyter-widgets/jupyterlab-manager"]
 # What sliders need beyond Pyodide's packages, in the versions that match the extension.
@@ -68,7 +72,7 @@ def copy_lessons(
 def write_lite(students: Path, wheel: Path, scratch: Path, output: Path) -> None:
     "JupyterLite, with the lessons and every wheel that Pyodide's distribution lacks."
     note = nbformat.v4.new_markdown_cell(BROWSER_NOTE)
-    install = nbformat.v4.new_code_cell("%pip install -q nrcov ipywidgets")
+    install = nbformat.v4.new_code_cell(BROWSER_SETUP)
     copy_lessons(students, scratch / "files", "python", [note, install])
 
     pins = [f"{name}=={version(name)}" for name in WIDGETS]
