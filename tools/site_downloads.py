@@ -42,7 +42,7 @@ BROWSER_NOTE = (
 BROWSER_SETUP = """%pip install -q nrcov ipywidgets
 import warnings
 
-warnings.filterwarnings("ignore", "JsProxy")  # from threadpoolctl, and harmless"""
+warnings.filterwarnings("ignore", "JsProxy|tqdm")  # two libraries miss their threads"""
 KERNEL = "@jupyterlite/pyodide-kernel-extension:kernel"
 EXTENSIONS = [KERNEL.partition(":")[0], "@jupyter-widgets/jupyterlab-manager"]
 # What sliders need beyond Pyodide's packages, in the versions that match the extension.

@@ -6,7 +6,7 @@
 __all__ = ['Case', 'matrices_at', 'StaticPart', 'static_part', 'moving_residuals', 'turning', 'fit_case', 'fit_cases',
            'covering_folds', 'held_out_terms', 'compare_cases', 'weigh_cases']
 
-# %% ../../nbs/conditional/cases.ipynb #24c50ce8
+# %% ../../nbs/conditional/cases.ipynb #d38de753
 from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -33,7 +33,7 @@ from ..core.inputs import Array, Indices, Mask
 from ..core.low_rank import LowRankPlusSparse, rounding_margin
 from ..core.matrix import CovarianceMatrix, DenseCovariance
 from ..core.missing import fill_gaps
-from ..core.resources import ProgressBar
+from ..core.resources import progress_bar
 from ..core.rows import Rows, make_folds
 from ..core.serial import block_labels, inflation, some_columns
 from ..core.spectrum import count_spikes, spectrum
@@ -228,7 +228,7 @@ def compare_cases(terms: Array, shocks: Array, batches: Indices) -> Array:
     errors = np.sqrt(inflated * np.square(noise).sum(axis=0)) + 1
     return np.array([scales[:, 0], behind / size, behind / errors])
 
-# %% ../../nbs/conditional/cases.ipynb #7d6924f7
+# %% ../../nbs/conditional/cases.ipynb #0588abce
 def weigh_cases(
     data: Standardized, design: Design, options: FitOptions
 ) -> pd.DataFrame:
@@ -246,7 +246,7 @@ def weigh_cases(
     terms, done = np.zeros((len(names), 3, len(folds))), np.zeros(len(folds), bool)
     alive, results = np.ones(len(names), bool), np.zeros((3, len(names)))
     scales, behind, z = results
-    for fold in ProgressBar(range(4), "folds", options.progress):
+    for fold in progress_bar(range(4), "folds", options.progress):
         scored = np.flatnonzero(held := folds == fold)
         scored = scored[:: max(len(scored) // enough, 1)]
         found = held_out_terms(names[alive], data, design, held, scored, options)

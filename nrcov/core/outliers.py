@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['Measure', 'Refit', 'standard_scores', 'conformal_pvalues', 'own_pvalues', 'fold_fit', 'FittedRows', 'outlier_table']
 
-# %% ../../nbs/core/outliers.ipynb #3ba616f1
+# %% ../../nbs/core/outliers.ipynb #7bce3f36
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
@@ -15,7 +15,7 @@ from scipy.special import digamma, polygamma
 from scipy.stats import median_abs_deviation
 
 from .inputs import Array, Indices, Table, varying_columns
-from .resources import ProgressBar
+from .resources import progress_bar
 from .rows import Rows, make_folds, with_groups
 
 # %% ../../nbs/core/outliers.ipynb #2b4712aa
@@ -65,7 +65,7 @@ def fold_fit(refit: Refit, table: Table, U: Array) -> Measure:
 
     return terms
 
-# %% ../../nbs/core/outliers.ipynb #b84f3f33
+# %% ../../nbs/core/outliers.ipynb #d4b8daea
 class FittedRows:
     "The rows and covariates of a fit, and the ten fits that each leave some out."
 
@@ -87,7 +87,7 @@ class FittedRows:
             )
         table, folds = table._replace(groups=rows.groups), make_folds(rows, 10)
         terms = np.empty((2, len(U)))
-        for fold in ProgressBar(np.unique(folds), "folds", progress):
+        for fold in progress_bar(np.unique(folds), "folds", progress):
             held = folds == fold
             fits.append(fold_fit(refit, table.take(~held), U[~held]))
             terms[:, held] = fits[-1](table.values[held], U[held])

@@ -7,7 +7,7 @@ __all__ = ['CONTEXT', 'Recent', 'RELEASE', 'summed_forecast', 'volatility_ratio'
            'require_estimable', 'standing_still', 'refuse_prices', 'read_rows', 'labelled_rows', 'matched',
            'screen_after', 'SeriesEstimator', 'ForecastCovariance']
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #9a7ab6e3
+# %% ../../nbs/forecast/forecast_covariance.ipynb #204bfa0c
 import warnings
 from collections.abc import Mapping
 from importlib.metadata import version
@@ -16,7 +16,6 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
-from tqdm.auto import tqdm
 
 from ..core.estimators import StaticEstimator
 from nrcov.core.inputs import (
@@ -32,7 +31,7 @@ from nrcov.core.inputs import (
 from ..core.low_rank import LowRankPlusSparse
 from ..core.matrix import CovarianceMatrix, gaussian_terms
 from ..core.outliers import conformal_pvalues
-from ..core.resources import one_blas_thread
+from ..core.resources import one_blas_thread, progress_bar
 from ..core.screening import check_table, screen
 from .activity import ESTABLISHED, STALE, Names, padded
 from .recursion import State, advance, reference_portfolios
@@ -177,7 +176,7 @@ def screen_after(recent: Recent, table: Table, names: Names, limit: float) -> No
             columns = table.select(shown).columns
             screen(Table(both, columns, pd.Index(labels), filled).take(filled), limit)
 
-# %% ../../nbs/forecast/forecast_covariance.ipynb #6e2b3598
+# %% ../../nbs/forecast/forecast_covariance.ipynb #881fccc1
 RELEASE = version("nrcov")
 
 
@@ -200,7 +199,7 @@ class SeriesEstimator(StaticEstimator):
             screen_after(recent, table, state.names, self.max_outlier)
         X, bar = table.values, self.progress and len(table.values) > 1
         with one_blas_thread():  # many small factorizations
-            for x in tqdm(X, "rows", leave=False, delay=2) if bar else X:
+            for x in progress_bar(X, "rows", bar):
                 state = advance(state, x)
         newest = labelled_rows(table)[-CONTEXT:]
         recent = [*recent, *((label, x.copy()) for label, x in newest)][-CONTEXT:]
