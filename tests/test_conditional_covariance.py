@@ -152,8 +152,8 @@ def test_the_mean_follows_a_lingering_effect_into_the_tail(rng):
 def test_the_portfolios_volatility_has_no_wiggles():
     portfolios = nrcov.load_portfolios()
     path = fit(portfolios.data, portfolios.market).covariance(np.linspace(-0.08, 0.08))
-    bends = np.diff(np.log(np.diagonal(path, 0, 1, 2)).mean(axis=1), 2)
-    assert -bends[bends < 0].sum() < 0.2 * bends[bends > 0].sum()  # nearly convex
+    steps = np.diff(np.log(np.diagonal(path, 0, 1, 2)).mean(axis=1))
+    assert steps[0] < 0 and np.count_nonzero(np.diff(np.sign(steps))) == 1  # one valley
 
 
 @pytest.mark.parametrize("odd", [1, 2, 6])

@@ -132,7 +132,7 @@ def moving_residuals(
         A[:, 0] = pooled_levels(A[:, 0], n)
     return A, affordable(p, fit_links(Z, design, options, hidden))
 
-# %% ../../nbs/conditional/cases.ipynb #2737698b
+# %% ../../nbs/conditional/cases.ipynb #4e09b783
 def turning(n: int) -> int:
     "How many factors may become correlated, given n rows."
     return min(int(np.sqrt(2 * n)), 100)
@@ -161,7 +161,9 @@ def fit_case(
     else:
         shapes = ones if long else unit_average(variance_curves(E, design)[0], design)
         residual = shapes, SparseStack(S.row, S.col, S.data)
-    return Case(ones[:1], B, A if long else unit_average(A, design), links, *residual)
+    A, sizes = unit_average(A, design), np.exp(design.values @ A.T).mean(axis=0)
+    A[:, 0] += long * np.log(np.maximum(sizes, 1 / 2))
+    return Case(ones[:1], B, A, links, *residual)
 
 
 def fit_cases(
