@@ -7,6 +7,7 @@ Pyodide comes from a folder in place of its CDN, so no host but this one is need
 
 import argparse
 import json
+import os
 import re
 import subprocess
 import sys
@@ -131,7 +132,7 @@ def download_faults(browser: Browser, base: str, lesson: str) -> Iterator[str]:
         pip = [sys.executable, "-m", "pip", "--python", python]
         subprocess.run([*pip, "install", "-q", "--no-compile", *packages], check=True)
         execute = [python.with_name("jupyter-execute"), "--inplace", "--allow-errors"]
-        alone = {"PATH": str(python.parent), "HOME": name}
+        alone = {"PATH": f"{python.parent}{os.pathsep}{os.defpath}", "HOME": name}
         subprocess.run([*execute, f"{lesson}.ipynb"], cwd=folder, env=alone, check=True)
         yield from output_faults(json.loads((folder / f"{lesson}.ipynb").read_bytes()))
     print(f"{lesson}: downloaded, and run with the wheel", flush=True)
