@@ -224,7 +224,7 @@ def plot_correlation(
         ax, values, curves[:, which], names, "correlation", title, at_value(model, held)
     )
 
-# %% ../../nbs/analysis/plots.ipynb #df3c1da0
+# %% ../../nbs/analysis/plots.ipynb #775db1b6
 def plot_band(band: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
     """Draw a table from `volatility_band` or `correlation_band`.
 
@@ -251,7 +251,7 @@ def plot_band(band: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":
     texts = [text.get_text() for text in legend.get_texts()] if legend else []
     entries = list(zip(legend.legend_handles, texts)) if legend else []
     u = readable(band.index)
-    (estimate, lower, upper) = band[["estimate", "lower", "upper"]].T.to_numpy()
+    estimate, lower, upper = band[["estimate", "lower", "upper"]].T.to_numpy()
     if u.dtype == object:  # classes: each band's bars stand beside the last one's
         places = np.arange(len(u)) + 0.08 * len(entries)
         (line,) = ax.plot(places, estimate, "o")
