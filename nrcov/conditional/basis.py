@@ -72,12 +72,12 @@ def place_axis(u: Array, covariate: Covariate) -> Axis:
     steps = np.linspace(position[0], position[-1], intervals + 1)
     return Splines(np.interp(steps, position, quantiles))
 
-# %% ../../nbs/conditional/basis.ipynb #add461aa
+# %% ../../nbs/conditional/basis.ipynb #430de573
 def bends(axis: Axis, straight: bool) -> tuple[Array, Array]:
     "The matrix that gives the bends, and the control points of the curves with none."
     same, constant = np.eye(axis.size), np.ones((axis.size, 1))
     if isinstance(axis, ClassAxis):
-        return 0 * same, constant
+        return same - 1 / axis.size, constant
     if axis.period:
         return np.roll(same, 1, axis=1) - 2 * same + np.roll(same, -1, axis=1), constant
     greville = np.convolve(axis.knots[1:-1] - axis.edges[0], np.ones(3) / 3, "valid")
@@ -86,7 +86,7 @@ def bends(axis: Axis, straight: bool) -> tuple[Array, Array]:
     D *= 4 / np.abs(D).sum(axis=1, keepdims=True)
     return D, np.column_stack([constant, line / line[-1]])
 
-# %% ../../nbs/conditional/basis.ipynb #3e5e7be3
+# %% ../../nbs/conditional/basis.ipynb #c5781959
 def smooth_basis(axis: Axis, N: Array, straight: bool = False) -> Array:
     """The control points of the functions of equation (4), a column for each.
 
@@ -99,14 +99,15 @@ def smooth_basis(axis: Axis, N: Array, straight: bool = False) -> Array:
         tied = tied[np.arange(axis.size).clip(a, b), a : b + 1]
         D, unbent = D[a : b - 1, a : b + 1], unbent[a : b + 1]
     G, trends = tied.T @ (N.T @ N) @ tied / len(N), np.linalg.qr(unbent)[0]
-    P = D.T @ D + 0.02 * ((1 + 1e-8) * np.eye(len(G)) - trends @ trends.T)
+    loose = (np.eye(len(G)) - trends @ trends.T)[N.sum(axis=0) @ tied < 1]
+    P = D.T @ D + 0.02 * loose.T @ loose + 1e-10 * np.eye(len(G))
     mu, vectors = eigh(G, G + np.trace(G) / len(G) * P)
     seen = vectors[:, mu > 1e-4][:, ::-1]
     controls = np.hstack([unbent, seen[:, unbent.shape[1] :]])[:, : seen.shape[1]]
     upper = np.linalg.cholesky(controls.T @ G @ controls).T
     return (tied @ controls @ np.linalg.inv(upper))[:, 1:]
 
-# %% ../../nbs/conditional/basis.ipynb #f6a93146
+# %% ../../nbs/conditional/basis.ipynb #139d38e6
 class Term(NamedTuple):
     "The functions of one covariate."
 
@@ -120,6 +121,6 @@ class Term(NamedTuple):
             sizes = 1 / self.controls.var(axis=0)
             sizes /= sizes.max(initial=0)
             return np.array([np.r_[1, sizes], index == 0] if constant else [sizes])
-        stops = [stop for stop in 1.2 * 2 ** np.arange(5) if stop < len(index)]
-        cut = [1 / (1 + (index / stop) ** 10) for stop in stops]
+        stops = 1.2 * 2 ** np.arange(len(index).bit_length())
+        cut = 1 / (1 + (index / stops[stops < len(index), None]) ** 10)
         return np.array([1 / (1 + index**2), index == 0, *cut])

@@ -27,7 +27,7 @@ from ..core.matrix import CovarianceMatrix, gaussian_terms, groups_of
 from ..core.rows import FEWEST_GROUPS, Rows, with_groups
 from ..core.spectrum import threads_for
 
-# %% ../../nbs/conditional/conditional_covariance.ipynb #91b449d0
+# %% ../../nbs/conditional/conditional_covariance.ipynb #c054d489
 def grouped_covariates(table: Table, U: Array, axes: list[Axis]) -> Rows:
     "The covariates, with the table's groups: those declared, or else those found."
     classes = [a.weights(u) for a, u in zip(axes, U.T) if isinstance(a, ClassAxis)]
@@ -57,10 +57,7 @@ def refuse_empty_columns(table: Table, design: Design) -> None:
         )
 
 
-SWITCHES = (
-    *("dependence", "rotation", "shocks", "hidden", "turning", "neighbours", "learnt"),
-    *("floors", "drift", "factors", "components", "scales"),
-)
+SWITCHES = "rotation shocks hidden turning neighbours learnt floors drift".split()
 
 
 def fit_conditional(
@@ -68,16 +65,10 @@ def fit_conditional(
 ) -> dict[str, Any]:
     "Steps 1 to 5, as the fitted attributes of `ConditionalCovariance`."
     axes = [place_axis(u, covariate) for u, covariate in zip(U.T, covariates)]
-    if "dependence" in options.without:  # hide the groups and the order
-        order = np.random.default_rng(0).permutation(len(U))
-        table, rows = table._replace(values=table.values[order]), Rows(U[order])
-    else:
-        rows = grouped_covariates(table, U, axes)
+    X, rows = table.values, grouped_covariates(table, U, axes)
     design, wide = make_design(axes, rows), make_design(axes, rows, for_mean=True)
     refuse_empty_columns(table, wide)
-    effects, log_g, data = additive_mean(
-        table.values, rows, wide, design, options.without
-    )
+    effects, log_g, data = additive_mean(X, rows, wide, design, options.without)
     results = weigh_cases(data, design, options)
     chosen, cases = results[results.weight > 0], []
     fits = fit_cases(chosen.index, data, design, options)
@@ -127,7 +118,7 @@ def relative_changes(
         [moved[0].mean(), moved[1].sum() / np.sum(shares @ np.square(products))]
     )
 
-# %% ../../nbs/conditional/conditional_covariance.ipynb #82657fd4
+# %% ../../nbs/conditional/conditional_covariance.ipynb #706c3e35
 class ConditionalCovariance(ConditionalEstimator):
     """A covariance matrix that changes with one or more covariates, with nothing to tune.
 
@@ -179,7 +170,7 @@ class ConditionalCovariance(ConditionalEstimator):
     """
 
     _min_rows = 10
-    _without: tuple[str, ...] = ()  # some of SWITCHES
+    _without: tuple[str, ...] = ()  # some of SWITCHES, or names of cases
     _accepts_gaps = _several = True
     structures_: pd.DataFrame
     effects_: list[Effect]

@@ -6,7 +6,7 @@
 __all__ = ['DENSE', 'WINDOW', 'lifted', 'linked_order', 'lift_windows', 'raise_to_floor', 'affordable', 'Points', 'points_of',
            'SparseStack', 'correlations_at']
 
-# %% ../../nbs/conditional/definite.ipynb #aa600be3
+# %% ../../nbs/conditional/definite.ipynb #d6dda285
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -15,7 +15,7 @@ from scipy import sparse as sp
 from scipy.sparse.csgraph import minimum_spanning_tree, reverse_cuthill_mckee
 
 from .effects import Design
-from .links import LinkCurves
+from .links import LinkCurves, bounded
 from ..core.inputs import Array, Indices
 from ..core.low_rank import SparseCholesky, envelope_widths
 from ..core.repair import make_definite
@@ -61,7 +61,7 @@ def raise_to_floor(C: sp.csr_array, floors: Array) -> sp.csr_array:
             C = lift_windows(C, floors, first_cut) if first_cut else C
     return make_definite(C - half, largest=WINDOW) + half
 
-# %% ../../nbs/conditional/definite.ipynb #3da82638
+# %% ../../nbs/conditional/definite.ipynb #676150d7
 def affordable(p: int, links: LinkCurves) -> LinkCurves:
     "The strongest links, as many as leave a cheap factorization."
     ranked = np.argsort(-np.linalg.norm(links.coefficients, axis=1))
@@ -71,8 +71,8 @@ def affordable(p: int, links: LinkCurves) -> LinkCurves:
         if widths @ widths <= 5e7 + WINDOW**2 * p:
             break
         ranked = ranked[: int(0.7 * len(ranked))]
-    pairs, A, variances, support = links
-    return LinkCurves(pairs[:, ranked], A[ranked], variances[ranked], support)
+    pairs, A, variances, least = links
+    return LinkCurves(pairs[:, ranked], A[ranked], variances[ranked], least)
 
 # %% ../../nbs/conditional/definite.ipynb #b40f5b61
 class Points(NamedTuple):
@@ -93,7 +93,7 @@ def points_of(design: Design, U: Array) -> Points:
     used = weights.any(axis=0)
     return Points(F, weights[:, used], np.insert(controls[used], 0, 1, axis=1))
 
-# %% ../../nbs/conditional/definite.ipynb #d10e6131
+# %% ../../nbs/conditional/definite.ipynb #85ed2cd6
 class SparseStack(NamedTuple):
     "Sparse matrices that fill the same positions."
 
@@ -104,11 +104,10 @@ class SparseStack(NamedTuple):
 
 def correlations_at(p: int, links: LinkCurves, points: Points) -> SparseStack:
     "The positive definite p x p matrix of these links, at each of the points."
-    c = np.tanh(np.clip(points.nodes @ links.coefficients.T, -7, 7))
+    c = np.tanh(bounded(points.nodes @ links.coefficients.T))
     (j, k), noise = links.pairs, np.tile((1 - c**2) ** 2 * links.variances, 2)
     sums = np.array([np.bincount(links.pairs.ravel(), own, p) for own in noise])
-    support = np.append(links.support, np.full(p, np.inf))[:p]  # none: never linked
-    floors = np.minimum(np.maximum(2 * np.sqrt(sums), support**-2), 0.5)
+    floors = np.minimum(np.maximum(2 * np.sqrt(sums), links.least), 1 / 2)
     if p <= DENSE:
         C = np.tile(np.eye(p), (len(c), 1, 1))
         C[:, j, k] = C[:, k, j] = c

@@ -26,11 +26,12 @@ from nrcov.core.serial import (
     some_columns,
 )
 
-# %% ../../nbs/conditional/effects.ipynb #47946e46
+# %% ../../nbs/conditional/effects.ipynb #ebe66ed7
 class Design(NamedTuple):
     "The constant and every covariate's functions, at rows that may be dependent."
 
     terms: list[Term]
+    points: Array  # the covariates at the rows
     values: Array  # F
     gram: Array  # G
     chains: Indices | None
@@ -46,6 +47,10 @@ class Design(NamedTuple):
         "The f(u) of equation (1) at k points, as a k x L array."
         effects = [t.axis.weights(u) @ t.controls for t, u in zip(self.terms, U.T)]
         return np.hstack([np.ones((len(U), 1)), *effects])
+
+    def targets(self, A: Array, r: Array, counts: Array) -> Array:
+        "The t of equation (4), from working residuals r with zero in their gaps."
+        return A @ self.gram + r.T @ self.values / np.maximum(counts, 0.6 * len(r))
 
     def residuals(self, Y: Array, each: bool = False) -> tuple[Array, Array]:
         "What least squares leaves of Y, and the `inflation` of the coefficients."
@@ -69,7 +74,7 @@ def chains_and_batches(rows: Rows) -> tuple[Indices | None, Indices]:
     chains = np.cumsum(np.diff(units, prepend=-1) == 0)
     return chains, stretches[np.cumsum(np.bincount(units)) - 1][units]
 
-# %% ../../nbs/conditional/effects.ipynb #295698af
+# %% ../../nbs/conditional/effects.ipynb #9a536ebd
 def make_design(
     axes: list[Axis],
     covariates: Rows,
@@ -79,7 +84,6 @@ def make_design(
     "The design at these rows, with as many functions as they can bear."
     (n, q), units = covariates.values.shape, covariates.units
     sizes = np.bincount(units)
-    share, most = (1 / 4, n) if for_mean else (1 / 6, min(round(3.5 * n**0.2), 16))
     terms, values = [], [np.ones((n, 1))]
     for axis, u in zip(axes, covariates.values.T):
         N = axis.weights(u)
@@ -88,12 +92,15 @@ def make_design(
         slowness = n / np.square(serial.whiten(N @ controls)).sum(axis=0)
         costs = np.maximum(between / len(sizes), np.maximum(slowness, 1) / n)
         used = np.cumsum(costs) * (1 - 1e-9)
-        count = min(np.sum(used < share / q), most) - 1
+        most = axis.size if for_mean else round(0.4 * axis.size)
+        count = min(np.sum(used < 1 / (4 * q)), most) - 1
         count = np.sum(used < 1 / 2) if isinstance(axis, ClassAxis) else count
         terms.append(Term(axis, controls[:, : max(count, 1)]))
         values.append(N @ terms[-1].controls)
     F = np.hstack(values)
-    return Design(terms, F, F.T @ F / n, *chains_and_batches(covariates))
+    return Design(
+        terms, covariates.values, F, F.T @ F / n, *chains_and_batches(covariates)
+    )
 
 # %% ../../nbs/conditional/effects.ipynb #c5bf5dfb
 Shrinker = Callable[[Array, Array], tuple[Array, Array]]
@@ -125,11 +132,11 @@ def backfit(
     A[:, 0] = np.mean(constants or [A[:, 0]], axis=0)
     return A, variances
 
-# %% ../../nbs/conditional/effects.ipynb #9a9bcf7e
+# %% ../../nbs/conditional/effects.ipynb #20f66fed
 def shrink_to_peers(
     A: Array, shapes: Array, strata: Strata | None = None, pooled: int = 1
 ) -> tuple[Array, Array]:
-    "Posterior means and variances by equation (4), in the first `pooled` strata."
+    "Posterior means and variances by equation (5), in the first `pooled` strata."
     codes = np.zeros(len(A), np.intp) if strata is None else strata.codes
     counts = np.bincount(codes)
     shared = np.zeros((len(counts), A.shape[1]))

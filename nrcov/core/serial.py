@@ -179,7 +179,7 @@ def fit_autoregression(
         weights = (weights - k * weights[::-1]) / s
     return Autoregression(*steps[:, :order])
 
-# %% ../../nbs/core/serial.ipynb #9e7e239e
+# %% ../../nbs/core/serial.ipynb #6b996640
 def restricted_autoregression(
     Y: Array, design: Array, groups: Indices | None = None
 ) -> Autoregression:
@@ -199,7 +199,8 @@ def restricted_autoregression(
             fit + 2 * np.log(np.diag(lower)).sum() + steps * np.log(1 - rho**2)
         )
 
-    if autocorrelations(Y, groups).size:
+    residuals = Y - design @ np.linalg.lstsq(design.T @ design, design.T @ Y, 1e-8)[0]
+    if any(autocorrelations(Z, groups).size for Z in (Y, residuals)):
         best = minimize_scalar(loss, bounds=(-0.95, 0.95), options={"xatol": 0.01})
         if abs(best.x) > 0.05 and (loss(0) - best.fun) * min(Y.shape[1], 10) > 9:
             return first_order(best.x)

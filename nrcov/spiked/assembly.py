@@ -6,7 +6,7 @@
 __all__ = ['STEPS', 'SpikedFit', 'FirstLook', 'first_look', 'likeliest_scale', 'pattern_gains', 'with_optimism', 'unexplained',
            'fit_complete']
 
-# %% ../../nbs/spiked/assembly.ipynb #b1992e0e
+# %% ../../nbs/spiked/assembly.ipynb #8f1b4335
 from collections.abc import Collection
 from typing import NamedTuple
 
@@ -35,14 +35,14 @@ from nrcov.spiked.links import (
     link_whitening,
 )
 from nrcov.spiked.scaling import (
-    diagonal_loading,
+    least_share,
     left_out_residuals,
     mean_surprise,
     noise_scales,
     scale_optimism,
 )
 
-# %% ../../nbs/spiked/assembly.ipynb #b263690b
+# %% ../../nbs/spiked/assembly.ipynb #f50e968c
 class SpikedFit(NamedTuple):
     "An estimate `loadings @ loadings.T + sparse`, and what it found."
 
@@ -51,6 +51,7 @@ class SpikedFit(NamedTuple):
     sparse: sp.csr_array  # positive definite
     n_spikes: int
     links: Links
+    floor: float  # on the share of a variance that the other variables leave
 
     def matrix(self) -> LowRankPlusSparse:
         return LowRankPlusSparse(self.loadings, self.sparse)
@@ -59,12 +60,9 @@ class SpikedFit(NamedTuple):
         "The fit for columns that are multiplied by these factors."
         D, (j, k, r) = sp.diags_array(factors), self.links
         links = Links(j, k, r * np.sign(factors[j]) * np.sign(factors[k]))
-        parts = (
-            self.location * factors,
-            D @ self.loadings,
-            sp.csr_array(D @ self.sparse @ D),
-        )
-        return SpikedFit(*parts, self.n_spikes, links)
+        sparse = sp.csr_array(D @ self.sparse @ D)
+        parts = self.location * factors, D @ self.loadings, sparse
+        return SpikedFit(*parts, self.n_spikes, links, self.floor)
 
 # %% ../../nbs/spiked/assembly.ipynb #d20cfc12
 class FirstLook(NamedTuple):
@@ -92,7 +90,7 @@ def first_look(rows: Rows, Q: Array) -> FirstLook:
     spikes = shrunk.axes[:, : clear_spikes(shrunk, dof)]
     return FirstLook(contrasts, spikes, noise, dof, surprise)
 
-# %% ../../nbs/spiked/assembly.ipynb #d8b5713c
+# %% ../../nbs/spiked/assembly.ipynb #c8b90701
 def likeliest_scale(theta: Array, y: Array) -> Array:
     "The positive root of equation (2), for each variable."
     b = np.vecdot(theta, y)
@@ -100,16 +98,15 @@ def likeliest_scale(theta: Array, y: Array) -> Array:
     return 2 * square / (b + np.sqrt(b**2 + 4 * square))
 
 
-def pattern_gains(y: Array, dof: float) -> tuple[Array, Array, Array]:
-    "What a pattern adds to the loadings, and its factors on noise variance and scale."
+def pattern_gains(y: Array, dof: float) -> tuple[Array, Array]:
+    "What a pattern adds to the loadings, and its factor on each variable's unit."
     means, variances = empirical_bayes(y * np.sqrt(dof))
     theta = means / np.sqrt(dof)
     kept = np.maximum(1 - 1 / (dof * np.mean(y**2, axis=0)), 0)
     if variances.mean() > 2 / 3 * kept.mean():
-        return np.zeros_like(y), np.ones(len(y)), np.ones(len(y))
-    noise = (dof + variances.sum(axis=1)) / (dof + kept.sum())
+        return np.zeros_like(y), np.ones(len(y))
     scale = likeliest_scale(theta, y) / likeliest_scale(kept * y, y)
-    return theta - kept * y, noise, scale
+    return theta - kept * y, scale
 
 # %% ../../nbs/spiked/assembly.ipynb #b8471bcb
 def with_optimism(shrunk: Shrunk, m: int, kappa: float, n: float) -> Shrunk:
@@ -130,11 +127,8 @@ def unexplained(shrunk: Shrunk, whitener: sp.csr_array) -> Array:
     explained = np.square(whitener.T @ shrunk.axes) @ (1 / c - 1 / shrunk.variances)
     return 1 / np.maximum(whole - explained, 1e-15 * whole)
 
-# %% ../../nbs/spiked/assembly.ipynb #0cbdc511
-STEPS = (
-    *("contrasts", "scaling", "links", "rescaling", "folds"),
-    *("spikes", "optimism", "patterns", "floor"),
-)
+# %% ../../nbs/spiked/assembly.ipynb #67c098c8
+STEPS = "scaling links rescaling folds spikes optimism patterns floor".split()
 
 
 def fit_complete(
@@ -145,9 +139,6 @@ def fit_complete(
     without: Collection[str] = (),
 ) -> SpikedFit:
     "The fit around a design, for rows with no gap. Its location is zero."
-    if "contrasts" in without:  # hide the groups and the order
-        order = np.random.default_rng(0).permutation(len(design))
-        rows, design = rows.take(order)._replace(groups=None), design[order]
     Z, Q = weighted_residuals(rows, design)
     units = column_lengths(Z)
     Z /= units
@@ -190,14 +181,13 @@ def fit_complete(
 
     if "patterns" not in without and m:  # step 6
         y = held.axes[:, :m] * np.sqrt(held.found.values[:m] / held.rest)
-        shift, spread, scale = pattern_gains(y, dof)
+        shift, scale = pattern_gains(y, dof)
         loadings[:, :m] += np.sqrt(shrunk.rest) * shift
-        noise *= spread
         units *= scale
 
+    shares = n * unexplained(shrunk, whitener)  # step 7
+    floor = 0 if "floor" in without else least_share(shares, surprise)
     sparse = A @ sp.diags_array(shrunk.rest * noise) @ A.T
-    if "floor" not in without:  # step 7
-        loading = diagonal_loading(n * unexplained(shrunk, whitener), surprise)
-        sparse = sparse + sp.diags_array(loading / n)
-    fit = SpikedFit(np.zeros(p), A @ loadings, sp.csr_array(sparse), m, links)
+    sparse += sp.diags_array(np.maximum(floor - shares, 0) / n)
+    fit = SpikedFit(np.zeros(p), A @ loadings, sp.csr_array(sparse), m, links, floor)
     return fit.scaled(units)
