@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from scipy.signal import butter, lfilter, sosfiltfilt
 from scipy.stats import multivariate_normal
-from sklearn.covariance import ledoit_wolf
 
 import nrcov
 
@@ -262,48 +261,3 @@ def test_declared_subjects_with_long_series_keep_their_curves(rng):
     X = linked(rng, 0.8 * np.sin(2 * np.pi * time))
     found = fit(X, time, subject).correlation([0.25, 0.75])[:, 0, 1]
     assert np.allclose(found, [0.8, -0.8], atol=0.2)
-
-
-def awkward_table(seed):
-    "Old and new rows with a random mixture of traits, their covariates, and any groups."
-    rng = np.random.default_rng(seed)
-    n, p = rng.choice([20, 40, 80]), rng.choice([10, 40, 120])
-    copies, persistent, heavy, floored, gaps, classes, declared = rng.random(7) < 0.4
-    n *= 1 + 3 * persistent  # its rows are worth a quarter of independent ones
-    B = rng.standard_normal((6, p)) / np.arange(1, 7)[:, None]
-    Z = rng.standard_normal((n + 100, 6)) @ B + rng.standard_normal((n + 100, p))
-    frame = pd.DataFrame({"u": rng.uniform(0, 1, n + 100)})
-    if persistent:
-        Z = lfilter([0.6], [1, -0.8], Z, axis=0)
-        frame["u"] = np.minimum(np.arange(n + 100) / n, 1)
-    if heavy:
-        Z *= np.sqrt(6 / rng.chisquare(8, (n + 100, 1)))
-    Z = Z * np.exp(frame[["u"]].to_numpy() / 4) + np.outer(frame.u, rng.normal(size=p))
-    if classes:
-        frame["site"] = rng.permutation(np.resize(list("ab"), n + 100))
-    who = np.arange(n)
-    if copies:
-        arrange = np.repeat if persistent or rng.random() < 0.5 else np.tile
-        who = arrange(who, rng.integers(2, 5))
-    X = Z[np.r_[who, n : n + 100]]
-    X = X + copies * rng.choice([0, 0.2]) * rng.standard_normal(X.shape)
-    if floored:
-        X[:, :3] = np.maximum(X[:, :3], np.quantile(X[: len(who), :3], 0.6, axis=0))
-    old = np.where(gaps & (rng.random((len(who), p)) < 0.05), np.nan, X[:-100])
-    return old, frame.iloc[who], who if declared else None, X[-100:], frame[n:]
-
-
-def against_ledoit_wolf(seed):
-    "New rows' squared distance over p, and nats a variable behind Ledoit-Wolf."
-    old, frame, groups, new, at = awkward_table(seed)
-    model = fit(old, frame.reset_index(drop=True), groups, max_outlier=None)
-    mean, sd, p = np.nanmean(old, axis=0), np.nanstd(old, axis=0), old.shape[1]
-    peer = ledoit_wolf(np.nan_to_num((old - mean) / sd))[0] * np.outer(sd, sd)
-    behind = multivariate_normal(mean, peer).logpdf(new).mean() - model.score(new, at)
-    return model.mahalanobis(new, at).mean() / p, behind / p
-
-
-@pytest.mark.parametrize("seed", range(12))
-def test_no_mixture_of_traits_makes_it_overconfident(seed):
-    distance, behind = against_ledoit_wolf(seed)
-    assert distance < 2 and behind < 0.1

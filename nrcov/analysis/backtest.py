@@ -116,7 +116,7 @@ def mean_of(model: Any, p: int) -> Array:
     "A static model's mean, or zero if it has none."
     return np.nan_to_num(getattr(winner(model), "location_", np.zeros(p)))
 
-# %% ../../nbs/analysis/backtest.ipynb #90d987e6
+# %% ../../nbs/analysis/backtest.ipynb #501f98ef
 class Replay(NamedTuple):
     "The rows as the estimators see them, and the settings of a replay."
 
@@ -156,9 +156,8 @@ class Replay(NamedTuple):
             if not isinstance(matrix, CovarianceMatrix):  # NaN for a name that it lacks
                 matrix = DenseCovariance(np.nan_to_num(matrix))
             mean = mean_of(model, len(held))
-            parts.append(
-                outcomes(model, matrix, mean, held, row.to_numpy(), self.level)
-            )
+            X = row.to_numpy()
+            parts.append(outcomes(model, matrix, mean, held, X, self.level))
             model.partial_fit(row)
         return np.vstack(parts)
 
@@ -229,7 +228,7 @@ class WalkForward(NamedTuple):
     def __repr__(self) -> str:
         return f"<WalkForward of {list(self.weights)} over {len(self.returns)} rows>"
 
-# %% ../../nbs/analysis/backtest.ipynb #572c2dd8
+# %% ../../nbs/analysis/backtest.ipynb #a32c6f21
 def named_estimators(estimators: Any, has_covariate: bool) -> dict[Any, Any]:
     "One estimator or several as a dict, or an error if one of them cannot take part."
     if not isinstance(estimators, Mapping):
@@ -248,21 +247,16 @@ def collected(future: pd.DataFrame, held: Mask, found: dict[Any, Array]) -> Walk
     "The result, from each estimator's `outcomes` in the rows of `future`."
     chosen = {"equal weights": held / held.sum(axis=1, keepdims=True)}
     chosen |= {name: values[:, :-3] for name, values in found.items()}
-    weights = {
-        k: pd.DataFrame(w, future.index, future.columns) for k, w in chosen.items()
-    }
-    gains = pd.DataFrame(
-        {name: (w * future).sum(axis=1) for name, w in weights.items()}
-    )
+    rows, assets = future.axes
+    weights = {name: pd.DataFrame(w, rows, assets) for name, w in chosen.items()}
+    gains = pd.DataFrame({k: (w * future).sum(axis=1) for k, w in weights.items()})
     risk, loss, likelihood = (
-        pd.DataFrame(
-            {name: values[:, j] for name, values in found.items()}, future.index
-        )
+        pd.DataFrame({name: values[:, j] for name, values in found.items()}, rows)
         for j in (-3, -2, -1)
     )
     return WalkForward(gains, weights, risk, loss, likelihood)
 
-# %% ../../nbs/analysis/backtest.ipynb #d92cccf7
+# %% ../../nbs/analysis/backtest.ipynb #2deb54a3
 def walk_forward(
     estimators: Any,
     returns: Any,
@@ -327,9 +321,8 @@ def walk_forward(
         starts = range(window, n, length)
         tasks += [(name, estimator, start, min(start + length, n)) for start in starts]
     parts: dict[Any, list[Array]] = {name: [] for name in estimators}
-    for part, task in zip(
-        parallel_map(replay.run, tasks, n_jobs, progress, "fits"), tasks
-    ):
+    results = parallel_map(replay.run, tasks, n_jobs, progress, "fits")
+    for part, task in zip(results, tasks):
         parts[task[0]].append(part)
     found = {name: np.vstack(part) for name, part in parts.items()}
     return collected(frame.iloc[window:], replay.held[window:], found)

@@ -84,7 +84,7 @@ def class_scores(classes: Classes, X: Array) -> Array:
     size = np.sqrt((d.min(axis=1, keepdims=True) + 10) / (k + 10))
     return -(d - k / classes.sizes) / 2 / size
 
-# %% ../../nbs/analysis/discriminant.ipynb #ff8a84d9
+# %% ../../nbs/analysis/discriminant.ipynb #ffe64128
 def inverse_temperature(scores: Array, y: Indices, log_priors: Array) -> float:
     "The β of equation (3), from held-out scores."
     (n, K), wrong = scores.shape, 0.5 / (len(y) + 1)
@@ -105,9 +105,7 @@ def held_out_scores(rows: Rows, y: Indices, K: int, **options: Any) -> Array:
     for fold in np.unique(folds):
         held = folds == fold
         classes = fit_classes(rows.take(~held), y[~held], K, **options)
-        judged = held & np.isin(
-            y, y[~held]
-        )  # a class's only row has no mean to be near
+        judged = held & np.isin(y, y[~held])  # a lone row has no mean to be near
         if judged.any():
             scores[judged] = class_scores(classes, rows.values[judged])
     return scores
@@ -139,7 +137,7 @@ def class_shares(priors: Any, codes: Indices) -> Array:
         )
     return shares / shares.sum()
 
-# %% ../../nbs/analysis/discriminant.ipynb #e7b8903d
+# %% ../../nbs/analysis/discriminant.ipynb #4eb1527c
 class SpikedDiscriminant(ClassifierMixin, Estimator):
     """A classifier for many variables and few rows, with calibrated probabilities.
 
@@ -245,9 +243,8 @@ class SpikedDiscriminant(ClassifierMixin, Estimator):
         "The share of the non-empty rows that are classified rightly."
         table = self._new_rows(X)
         right = self.predict(X) == np.ravel(per_row(table, y, "y"))
-        weights = (
-            1 if sample_weight is None else per_row(table, sample_weight, "weights")
-        )
+        weights = np.ones(len(right)) if sample_weight is None else sample_weight
+        weights = per_row(table, weights, "weights")
         return float(np.average(right, weights=table.filled * np.ravel(weights)))
 
     def _findings(self) -> dict[str, Any]:

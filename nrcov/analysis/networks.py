@@ -104,7 +104,7 @@ def partial_edges(matrix: CovarianceMatrix, top: int, *how: Any) -> Iterator[Arr
     minus = LowRankPlusSparse(P.W, -P.Q) if sp.issparse(P.Q) else DenseCovariance(-P.Q)
     return scaled_edges(minus, np.sqrt(P.diagonal()), top, *how)
 
-# %% ../../nbs/analysis/networks.ipynb #c4695ec9
+# %% ../../nbs/analysis/networks.ipynb #723867af
 def group_of(groups: Any, labels: Any) -> Any:
     "The groups of some variables, from a mapping of labels (or positions) to groups."
     groups = pd.Series(groups)
@@ -160,9 +160,8 @@ def edge_table(
     matrix = whole if whole.varying.all() else whole._varying_block
     how = top, n_jobs, progress, "edges"
     sd = volatilities(matrix)
-    for more in (
-        partial_edges(matrix, *how) if partial else scaled_edges(matrix, sd, *how)
-    ):
+    pieces = partial_edges(matrix, *how) if partial else scaled_edges(matrix, sd, *how)
+    for more in pieces:
         edges = strongest(np.vstack([edges, more]), top)
     j, k = edges[:, :2].T.astype(np.intp)
     kind = "partial correlation" if partial else "correlation"

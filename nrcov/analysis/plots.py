@@ -30,7 +30,7 @@ from ..core.matrix import locate, to_correlation
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# %% ../../nbs/analysis/plots.ipynb #f72f4003
+# %% ../../nbs/analysis/plots.ipynb #91e2ebc1
 def pick(model: Any, columns: Any, curves: Array) -> tuple[Indices, list[Any], str]:
     "The positions and names of `columns`, or of the six widest curves, and a title."
     p = model.n_features_in_
@@ -40,11 +40,8 @@ def pick(model: Any, columns: Any, curves: Array) -> tuple[Indices, list[Any], s
             raise ValueError("columns is empty. Name some variables, or leave it out.")
     else:
         which, title = widest(curves), f"the 6 of {p:,} that change most" * (p > 6)
-    return (
-        which,
-        list(which if model.columns_ is None else model.columns_[which]),
-        title,
-    )
+    names = which if model.columns_ is None else model.columns_[which]
+    return which, list(names), title
 
 
 def widest(curves: Array) -> Indices:
@@ -83,7 +80,7 @@ def draw_curves(
     add_legend(ax, list(zip(lines, names)), loc="upper center", ncols=ncols)
     return caption(ax, u.name, y, "\n".join(filter(None, notes)))
 
-# %% ../../nbs/analysis/plots.ipynb #e005b533
+# %% ../../nbs/analysis/plots.ipynb #4bd61fc4
 def plot_mean(
     model: Any,
     columns: Any = None,
@@ -116,16 +113,13 @@ def plot_mean(
     'fat'
     """
     model = winner(model)
-    values, held = sweep(model, u, against, fixed)
-    means = np.asarray(model.mean(held | {values.name: values}))
-    which, names, title = pick(
-        model, columns, means / volatilities(typical_matrix(model))
-    )
-    return draw_curves(
-        ax, values, means[:, which], names, "mean", title, at_value(model, held)
-    )
+    path = sweep(model, u, against, fixed)
+    means, sd = np.asarray(model.mean(path.query)), volatilities(typical_matrix(model))
+    which, names, title = pick(model, columns, means / sd)
+    notes = title, at_value(model, path.held)
+    return draw_curves(ax, path.values, means[:, which], names, "mean", *notes)
 
-# %% ../../nbs/analysis/plots.ipynb #608e3620
+# %% ../../nbs/analysis/plots.ipynb #1eb8c666
 def plot_volatility(
     model: Any,
     columns: Any = None,
@@ -149,19 +143,11 @@ def plot_volatility(
     >>> len(nrcov.plot_volatility(model).lines)
     3
     """
-    values, held = sweep(model, u, against, fixed)
-    matrices = along(model, held | {values.name: values})[1]
-    sd = np.sqrt([matrix.diagonal() for matrix in matrices])
+    path = sweep(model, u, against, fixed)
+    sd = np.sqrt([matrix.diagonal() for matrix in along(model, path.query)[1]])
     which, names, title = pick(winner(model), columns, np.log(np.where(sd > 0, sd, 1)))
-    return draw_curves(
-        ax,
-        values,
-        sd[:, which],
-        names,
-        "standard deviation",
-        title,
-        at_value(model, held),
-    )
+    labels = "standard deviation", title, at_value(model, path.held)
+    return draw_curves(ax, path.values, sd[:, which], names, *labels)
 
 # %% ../../nbs/analysis/plots.ipynb #f9f4879d
 def ends_of(pairs: Any) -> pd.Series:
@@ -175,7 +161,7 @@ def ends_of(pairs: Any) -> pd.Series:
         raise ValueError('pairs must be a list of pairs, such as [("a", "b")].')
     return pd.Series([end for pair in pairs for end in pair], dtype=object)
 
-# %% ../../nbs/analysis/plots.ipynb #14fceb3f
+# %% ../../nbs/analysis/plots.ipynb #a13082bc
 def plot_correlation(
     model: Any,
     pairs: Any = None,
@@ -201,8 +187,7 @@ def plot_correlation(
     >>> ax.get_legend().get_texts()[0].get_text()
     'LPCC, RPCC'
     """
-    values, held = sweep(model, u, against, fixed)
-    matrices = along(model, held | {values.name: values})[1]
+    path = sweep(model, u, against, fixed)
     if pairs is None:
         shown = most_connected(typical_matrix(model), 100)
         j, k = np.triu_indices(len(shown), 1)
@@ -211,18 +196,13 @@ def plot_correlation(
         j, k = codes.reshape(-1, 2).T
     if not len(j):
         raise ValueError("There is no pair of variables to draw.")
-    curves = np.array(
-        [to_correlation(m.block(shown).to_dense())[j, k] for m in matrices]
-    )
+    blocks = (matrix.block(shown) for matrix in along(model, path.query)[1])
+    curves = np.array([to_correlation(block.to_dense())[j, k] for block in blocks])
     which = widest(curves) if pairs is None else np.arange(len(j))
-    names = [
-        f"{label_text(shown[a])}, {label_text(shown[b])}"
-        for a, b in zip(j[which], k[which])
-    ]
+    names = [", ".join(map(label_text, shown[[j[i], k[i]]])) for i in which]
     title = "the 6 pairs that change most" * (len(which) < len(j))
-    return draw_curves(
-        ax, values, curves[:, which], names, "correlation", title, at_value(model, held)
-    )
+    labels = "correlation", title, at_value(model, path.held)
+    return draw_curves(ax, path.values, curves[:, which], names, *labels)
 
 # %% ../../nbs/analysis/plots.ipynb #775db1b6
 def plot_band(band: pd.DataFrame, ax: "Axes | None" = None) -> "Axes":

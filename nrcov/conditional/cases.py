@@ -202,7 +202,7 @@ def covering_folds(covariates: Rows) -> Indices:
     runs = min(8 / max(sweeps, 1), block_labels(len(ranks))[-1] / FOLDS)
     return make_folds(covariates, FOLDS, runs=FOLDS * max(int(np.ceil(runs)), 1))
 
-# %% ../../nbs/conditional/cases.ipynb #27456a00
+# %% ../../nbs/conditional/cases.ipynb #970b918e
 def held_out_terms(
     names: Collection[str],
     data: Standardized,
@@ -218,12 +218,10 @@ def held_out_terms(
         data = data._replace(rows=data.rows[:, fair])
     training, R, U = data.take(~held), data.rows[scored], data.covariates.values[scored]
     design = make_design([term.axis for term in design.terms], training.covariates)
-    terms = []
+    terms, counts = [], np.count_nonzero(~np.isnan(R), axis=1)
     for case in fit_cases(names, training, design, options):
         distances, densities = terms_at(partial(matrices_at, [case], design), R, U)
-        terms.append(
-            [distances, -2 * densities - distances, (~np.isnan(R)).sum(axis=1)]
-        )
+        terms.append([distances, -2 * densities - distances, counts])
     return np.nan_to_num(terms)
 
 # %% ../../nbs/conditional/cases.ipynb #36755f25
@@ -247,7 +245,7 @@ def compare_cases(terms: Array, shocks: Array, batches: Indices) -> Array:
     errors = np.sqrt(inflated * np.square(noise).sum(axis=0)) + 1
     return np.array([scales[:, 0], behind / size, behind / errors])
 
-# %% ../../nbs/conditional/cases.ipynb #2c75205e
+# %% ../../nbs/conditional/cases.ipynb #fe4d67cc
 def weigh_cases(
     data: Standardized, design: Design, options: FitOptions
 ) -> pd.DataFrame:
@@ -268,9 +266,8 @@ def weigh_cases(
         scored = scored[:: max(len(scored) // enough, 1)]
         found = held_out_terms(names[alive], data, design, held, scored, options)
         terms[np.ix_(alive, np.arange(3), scored)], done[scored] = found, True
-        results[:, alive] = compare_cases(
-            terms[alive][..., done], data.shocks[done], batches[done]
-        )
+        so_far = terms[alive][..., done]
+        results[:, alive] = compare_cases(so_far, data.shocks[done], batches[done])
         alive &= z < 3
         settled = scales[alive].tolist() == [1] and np.ptp(data.shocks) == 0
         if settled or done.sum() >= enough:

@@ -100,25 +100,24 @@ def interpolated_terms(matrices: Matrices, R: Array, U: Array) -> Array:
         terms[:, half] = interpolated_terms(matrices, R[half], U[half])
     return terms
 
-# %% ../../nbs/conditional/conditional_covariance.ipynb #b882eb17
-def relative_changes(
-    matrices: Iterator[CovarianceMatrix], p: int, shares: Array
-) -> Array:
+# %% ../../nbs/conditional/conditional_covariance.ipynb #9953935f
+def relative_changes(matrices: Iterator[CovarianceMatrix], shares: Array) -> Array:
     "How much the variances and the correlations of some matrices differ: equation (5)."
-    signs = np.random.default_rng(0).choice([-1.0, 1.0], (p, 16))
-    probes, logs, products = np.eye(p) if p <= 200 else signs, [], []
+    logs, products = [], []
     for matrix in matrices:
-        sd = np.sqrt(matrix.diagonal())[:, None]
+        p, sd = matrix.shape[0], np.sqrt(matrix.diagonal())[:, None]
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], (p, 16))
+        probes = np.eye(p) if p <= 200 else signs
         logs.append(2 * np.log(sd[:, 0]))
         products.append((matrix @ (probes / sd) / sd).ravel())
-    moved = [
-        shares @ np.square(a - shares @ a) for a in map(np.array, (logs, products))
-    ]
-    return np.sqrt(
-        [moved[0].mean(), moved[1].sum() / np.sum(shares @ np.square(products))]
-    )
 
-# %% ../../nbs/conditional/conditional_covariance.ipynb #706c3e35
+    def variances(values: list[Array]) -> Array:
+        return shares @ np.square(values - shares @ values)
+
+    size = np.sum(shares @ np.square(products))
+    return np.sqrt([variances(logs).mean(), variances(products).sum() / size])
+
+# %% ../../nbs/conditional/conditional_covariance.ipynb #b7e26ee1
 class ConditionalCovariance(ConditionalEstimator):
     """A covariance matrix that changes with one or more covariates, with nothing to tune.
 
@@ -209,10 +208,8 @@ class ConditionalCovariance(ConditionalEstimator):
                 u = np.quantile(u, np.arange(1, 16, 2) / 16, method="nearest")
             values, counts = np.unique(u, return_counts=True)
             U = np.where(np.arange(len(typical)) == b, values[:, None], typical)
-            p = len(self.cases_[0].loadings)
-            changes[covariate.name] = relative_changes(
-                self._matrices(U), p, counts / len(u)
-            )
+            shares = counts / len(u)
+            changes[covariate.name] = relative_changes(self._matrices(U), shares)
         return pd.DataFrame(changes, ["variances", "correlations"]).T
 
     def _estimate(

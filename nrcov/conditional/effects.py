@@ -74,7 +74,7 @@ def chains_and_batches(rows: Rows) -> tuple[Indices | None, Indices]:
     chains = np.cumsum(np.diff(units, prepend=-1) == 0)
     return chains, stretches[np.cumsum(np.bincount(units)) - 1][units]
 
-# %% ../../nbs/conditional/effects.ipynb #9a536ebd
+# %% ../../nbs/conditional/effects.ipynb #ea34fa28
 def make_design(
     axes: list[Axis],
     covariates: Rows,
@@ -98,9 +98,8 @@ def make_design(
         terms.append(Term(axis, controls[:, : max(count, 1)]))
         values.append(N @ terms[-1].controls)
     F = np.hstack(values)
-    return Design(
-        terms, covariates.values, F, F.T @ F / n, *chains_and_batches(covariates)
-    )
+    gram, dependence = F.T @ F / n, chains_and_batches(covariates)
+    return Design(terms, covariates.values, F, gram, *dependence)
 
 # %% ../../nbs/conditional/effects.ipynb #c5bf5dfb
 Shrinker = Callable[[Array, Array], tuple[Array, Array]]

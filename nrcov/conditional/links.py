@@ -23,7 +23,7 @@ from ..core.matrix import groups_of
 from ..core.mixtures import MOST_LEARNT, Strata, empirical_bayes
 from ..core.thresholding import scan_tiles, symmetric_sparse
 
-# %% ../../nbs/conditional/links.ipynb #997ad356
+# %% ../../nbs/conditional/links.ipynb #a7643aad
 class FitOptions(NamedTuple):
     "What the user has asked for."
 
@@ -40,9 +40,7 @@ def binned_functions(design: Design) -> Iterator[tuple[list[Indices], Array]]:
     for term, block, u in zip(design.terms, design.blocks, design.points.T):
         if isinstance(term.axis, Splines):
             u = 8 * (rankdata(term.axis.confine(u), "min") - 1) // n
-        weights = np.append(
-            1 / q, term.shapes()[0]
-        )  # the covariates share the constant
+        weights = np.append(1 / q, term.shapes()[0])  # all q share the constant
         functions = design.values[:, np.r_[0, block]] * np.sqrt(weights / n)
         bins = groups_of(u)
         yield bins, np.array([functions[rows].mean(axis=0) for rows in bins])
@@ -54,7 +52,7 @@ def screen_pairs(Z: Array, design: Design, options: FitOptions) -> Indices:
     Z = (np.where(seen, Z, 0) / np.sqrt(seen.mean(axis=0))).astype(np.float32)
     binned, weights = [], np.ones(1)
     for bins, means in binned_functions(design):
-        mixing = np.linalg.qr(means.T, "r")  # the same energy, from fewer coefficients
+        mixing = np.linalg.qr(means.T).R  # the same energy, from fewer coefficients
         binned.append(([Z[rows] for rows in bins], mixing.astype(np.float32)))
         weights = np.append(weights, list(map(len, bins)) @ means[:, 1:] ** 2)
     spread, partners = weights @ weights / weights.sum(), min(16, 4 + 12_000 / p, p)

@@ -49,7 +49,7 @@ def _only_reading(text: pd.Index, what: str, utc: bool) -> pd.Index | None:
         )
     return both[0]
 
-# %% ../../nbs/core/dates.ipynb #80c89297
+# %% ../../nbs/core/dates.ipynb #e755f7ab
 UNKNOWN_ZONE = timezone(timedelta(0), "UTC, from mixed offsets")
 EPOCH = pd.Timestamp("1970").as_unit("s")
 
@@ -59,9 +59,8 @@ def read_dates(text: pd.Index, what: str) -> pd.Index | None:
     present = text.dropna()
     if present.str.fullmatch(r"(?i)\d\d?:\d\d[\d:.]* ?([AP]M)?").all():
         times = pd.to_datetime("1970-01-01 " + text, format="mixed", errors="coerce")
-        return (
-            times - times.normalize() if times.notna().sum() == len(present) else None
-        )
+        readable = times.notna().sum() == len(present)
+        return times - times.normalize() if readable else None
     offset = r":\d\d[^-+/]*?(Z|[+-]\d\d(?::?\d\d)?)$"
     offsets = present.str.extract(offset, expand=False)
     if offsets.hasnans and offsets.notna().any():
@@ -73,7 +72,7 @@ def read_dates(text: pd.Index, what: str) -> pd.Index | None:
     dates = _only_reading(text, what, utc=mixed)
     return dates.tz_convert(UNKNOWN_ZONE) if mixed and dates is not None else dates
 
-# %% ../../nbs/core/dates.ipynb #a63c6205
+# %% ../../nbs/core/dates.ipynb #049ae965
 class Clock(NamedTuple):
     "How dates map to days since 1970."
 
@@ -108,9 +107,8 @@ class Clock(NamedTuple):
                 )
             dates = zoned
         if dates.tz is not None:
-            dates = dates.tz_convert(self.zone if self.local else "UTC").tz_localize(
-                None
-            )
+            zone = self.zone if self.local else "UTC"
+            dates = dates.tz_convert(zone).tz_localize(None)
         return np.asarray((dates - EPOCH) / np.timedelta64(1, "D"))
 
     def dates(self, elapsed: pd.Index) -> pd.Index:

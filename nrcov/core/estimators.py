@@ -158,7 +158,7 @@ def summary_html(model: Estimator) -> str:
     head = f'<th colspan="2" style="text-align: left">{escape(repr(model))}</th>'
     return f"<table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>"
 
-# %% ../../nbs/core/estimators.ipynb #2ee20daf
+# %% ../../nbs/core/estimators.ipynb #78b9da08
 class StaticEstimator(Estimator):
     "An estimator of one covariance matrix. Subclasses write `_estimate`."
 
@@ -191,9 +191,8 @@ class StaticEstimator(Estimator):
 
     def __dir__(self) -> list[str]:
         unbuilt = {"covariance_", "precision_"} - set(vars(self))
-        return [
-            n for n in object.__dir__(self) if n not in unbuilt and hasattr(self, n)
-        ]
+        names = set(object.__dir__(self)) - unbuilt
+        return [name for name in names if hasattr(self, name)]
 
     def _terms(self, X: Any) -> tuple[Array, Array]:
         rows = self._new_rows(X).values
@@ -224,10 +223,8 @@ class StaticEstimator(Estimator):
         """
         check_is_fitted(self)
         new = None if X is None else self._new_rows(X, gaps=True)
-        progress = getattr(self, "progress", True)
-        return outlier_table(
-            self.rows_, self._refit, self.location_, new, None, progress
-        )
+        means, progress = self.location_, getattr(self, "progress", True)
+        return outlier_table(self.rows_, self._refit, means, new, None, progress)
 
     def impute(self, X: Any) -> Any:
         "X, as the same kind of table, with each gap filled by its conditional mean."

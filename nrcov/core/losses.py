@@ -31,7 +31,7 @@ def _pair(estimate: Any, truth: Any) -> tuple[CovarianceMatrix, CovarianceMatrix
     order = positions(first.labels, second.labels, "the truth")
     return first, second._take(order)
 
-# %% ../../nbs/core/losses.ipynb #b184c0a7
+# %% ../../nbs/core/losses.ipynb #a3ca22b5
 def frobenius_loss(estimate: Any, truth: Any) -> float:
     """The Frobenius norm of the error, divided by the square root of p.
 
@@ -63,9 +63,8 @@ def spectral_loss(estimate: Any, truth: Any) -> float:
     """
     first, second = _pair(estimate, truth)
     if (p := first.shape[0]) <= TILE:
-        return float(
-            np.abs(np.linalg.eigvalsh(first.to_dense() - second.to_dense())).max()
-        )
+        values = np.linalg.eigvalsh(first.to_dense() - second.to_dense())
+        return float(np.abs(values).max())
     error = first.as_operator() - second.as_operator()
     start = error @ np.random.default_rng(0).standard_normal(p)
     if not 0 < (size := np.abs(start).max()) < np.inf:  # nothing to iterate on

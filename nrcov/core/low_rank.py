@@ -112,7 +112,7 @@ def rounding_margin(variances: Array) -> Array:
     "What to add to these variances so that rounding cannot make the matrix singular."
     return 16 * len(variances) * np.finfo(np.float64).eps * variances
 
-# %% ../../nbs/core/low_rank.ipynb #38c8e7d2
+# %% ../../nbs/core/low_rank.ipynb #f55224ea
 class LowRankPlusSparse(CovarianceMatrix):
     """The `CovarianceMatrix` `loadings @ loadings.T + sparse`.
 
@@ -138,9 +138,8 @@ class LowRankPlusSparse(CovarianceMatrix):
         loadings = by_variable(loadings)
         sparse = sparse if sp.issparse(sparse) else by_variable(sparse)
         if isinstance(loadings, pd.DataFrame) and isinstance(sparse, pd.Series):
-            sparse = sparse.iloc[
-                positions(loadings.index, sparse.index, "the variances")
-            ]
+            order = positions(loadings.index, sparse.index, "the variances")
+            sparse = sparse.iloc[order]
         if isinstance(loadings, pd.DataFrame) and labels is None:
             labels = loadings.index
         self.loadings: Array = np.array(loadings, dtype=np.float64)

@@ -7,7 +7,7 @@ __all__ = ['patterns_of', 'from_observed', 'Precision', 'sparse_inverse', 'preci
            'structured_blocks', 'from_missing', 'condition', 'fill_gaps', 'observed_terms', 'imputed', 'draw_gaps',
            'observed_ridge', 'factor_scores', 'freedom_left', 'RoughModel', 'rough_model', 'rough_fill']
 
-# %% ../../nbs/core/missing.ipynb #8cea1e86
+# %% ../../nbs/core/missing.ipynb #1e06e702
 from typing import Any, NamedTuple
 
 import narwhals.stable.v2 as nw
@@ -21,7 +21,7 @@ from sklearn.utils import gen_batches
 from .inputs import Array, Indices, Mask, Table, to_pandas
 from .low_rank import LowRankPlusSparse, SparseCholesky, Woodbury
 from .matrix import Cholesky, CovarianceMatrix, gaussian_terms, groups_of
-from .repair import block_positions, blocks_of, component_members
+from .repair import blocks_of, component_members, from_blocks
 from .resources import one_blas_thread
 from .rows import Rows
 from .spectrum import count_spikes, spectrum
@@ -40,7 +40,7 @@ def from_observed(matrix: CovarianceMatrix, rows: Array) -> tuple[Array, float]:
     weights[seen] = block._factor.solve(rows[:, seen].T)
     return np.where(np.isnan(rows), matrix._times(weights).T, rows), block.logdet()
 
-# %% ../../nbs/core/missing.ipynb #40679536
+# %% ../../nbs/core/missing.ipynb #ca9fa508
 class Precision(NamedTuple):
     "An inverse covariance matrix in the form of equation (4)."
 
@@ -54,12 +54,8 @@ class Precision(NamedTuple):
 
 def sparse_inverse(S: sp.csr_array) -> sp.csr_array:
     "The inverse of a sparse matrix, one connected group at a time."
-    pieces = [
-        (np.linalg.inv(blocks_of(S, members)).ravel(), *block_positions(members))
-        for members in component_members(S)
-    ]
-    entries, j, k = map(np.concatenate, zip(*pieces))
-    return sp.csr_array((entries, (j, k)), S.shape)
+    groups = component_members(S)
+    return from_blocks((np.linalg.inv(blocks_of(S, one)), one) for one in groups)
 
 
 def precision_of(matrix: CovarianceMatrix) -> Precision | None:
@@ -70,24 +66,21 @@ def precision_of(matrix: CovarianceMatrix) -> Precision | None:
         sizes = np.bincount(connected_components(matrix.sparse, directed=False)[1])
         if sizes @ sizes <= 100 * p:  # the entries of Q
             if isinstance(factor, Woodbury):
-                W = solve_triangular(
-                    factor.inner.lower, factor.weighted.T, lower=True
-                ).T
+                inner = factor.inner.lower
+                W = solve_triangular(inner, factor.weighted.T, lower=True).T
             return Precision(sparse_inverse(matrix.sparse), np.ascontiguousarray(W))
         if p > 4000:
             return None
     return Precision(matrix.inverse(), W)
 
-# %% ../../nbs/core/missing.ipynb #ea515a06
+# %% ../../nbs/core/missing.ipynb #8b6efc17
 def dense_blocks(P: Array, gaps: Mask, pulls: Array) -> tuple[Array, Array]:
     "The inverse of P_MM times `pulls` in each row's gaps, and each log det of P_MM."
     solved, logdets = np.zeros(gaps.shape), np.zeros(len(gaps))
     for alike in patterns_of(gaps):
         M = gaps[alike[0]].nonzero()[0]
-        block = P.take(M[:, None] * len(P) + M)
-        root, solved[alike, M[:, None]], _ = lapack.dposv(
-            block, pulls[alike, M[:, None]]
-        )
+        block, at = P.take(M[:, None] * len(P) + M), (alike, M[:, None])
+        root, solved[at], _ = lapack.dposv(block, pulls[at])
         logdets[alike] = 2 * np.log(root.diagonal()).sum()
     return solved[gaps], logdets
 
@@ -113,7 +106,7 @@ def structured_blocks(P: Precision, gaps: Mask, pulls: Array) -> tuple[Array, Ar
         logdets[row] += 2 * np.log(root.diagonal()).sum()
     return solved, logdets
 
-# %% ../../nbs/core/missing.ipynb #55a5a504
+# %% ../../nbs/core/missing.ipynb #ffbd88a4
 def from_missing(
     matrix: CovarianceMatrix, P: Precision, rows: Array
 ) -> tuple[Array, Array]:
@@ -151,9 +144,8 @@ def condition(matrix: CovarianceMatrix, rows: Array) -> tuple[Array, Array]:
         logdets[complete] = matrix.logdet()
     left = np.flatnonzero(~done & ~complete & (counts < p))
     for alike in patterns_of(gaps[left]) if len(left) else ():
-        filled[left[alike]], logdets[left[alike]] = from_observed(
-            matrix, rows[left[alike]]
-        )
+        some = left[alike]
+        filled[some], logdets[some] = from_observed(matrix, rows[some])
     return filled, logdets
 
 # %% ../../nbs/core/missing.ipynb #cef8db99
@@ -169,16 +161,15 @@ def observed_terms(matrix: CovarianceMatrix, rows: Array) -> tuple[Array, Array]
     distances = np.where(counts > 0, gaussian_terms(matrix, filled)[0], np.nan)
     return distances, -(distances + logdets + counts * np.log(2 * np.pi)) / 2
 
-# %% ../../nbs/core/missing.ipynb #5508ff5f
+# %% ../../nbs/core/missing.ipynb #23f6c351
 def imputed(X: Any, table: Table, guesses: Array) -> Any:
     "X, which was read as `table`, with `guesses` in its gaps, as its own kind of table."
     values = np.where(np.isnan(table.values), guesses, table.values)
     given = to_pandas(X)
     if not isinstance(given, pd.DataFrame):
         return type(X)(values) if sp.issparse(X) else values
-    frame = pd.DataFrame(values, given.index, table.columns).reindex(
-        columns=given.columns
-    )
+    frame = pd.DataFrame(values, given.index, table.columns)
+    frame = frame.reindex(columns=given.columns)
     if isinstance(X, pd.DataFrame):
         return frame
     if isinstance(native := nw.from_native(X, pass_through=True), nw.DataFrame):

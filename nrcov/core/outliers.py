@@ -65,7 +65,7 @@ def fold_fit(refit: Refit, table: Table, U: Array) -> Measure:
 
     return terms
 
-# %% ../../nbs/core/outliers.ipynb #d4b8daea
+# %% ../../nbs/core/outliers.ipynb #4beba507
 class FittedRows:
     "The rows and covariates of a fit, and the ten fits that each leave some out."
 
@@ -95,9 +95,8 @@ class FittedRows:
 
     def positions(self, rows: Array, U: Array) -> Indices:
         "Where each row stands among the fitted rows, or -1."
-        known = {
-            row.tobytes(): i for i, row in enumerate(np.c_[self.table.values, self.U])
-        }
+        fitted = np.c_[self.table.values, self.U]
+        known = {row.tobytes(): i for i, row in enumerate(fitted)}
         return np.array([known.get(row.tobytes(), -1) for row in np.c_[rows, U]])
 
 # %% ../../nbs/core/outliers.ipynb #398d1b47

@@ -7,19 +7,21 @@ __all__ = ['FEWEST_GROUPS', 'LARGEST_GROUP', 'effective_number', 'Rows', 'fewest
            'nearest_rows', 'duplicate_counts', 'find_groups', 'with_groups', 'refuse_duplicates', 'is_serial',
            'make_folds']
 
-# %% ../../nbs/core/rows.ipynb #1355dcab
+# %% ../../nbs/core/rows.ipynb #9c4bc851
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import sparse as sp
 from scipy.linalg import orth
 from scipy.sparse.csgraph import connected_components
 from sklearn.neighbors import NearestNeighbors
 
 from .inputs import Array, Indices, Mask, Table, listing
+from .serial import block_sums
 from .spectrum import spectrum
 
-# %% ../../nbs/core/rows.ipynb #bfcc1e56
+# %% ../../nbs/core/rows.ipynb #75f8cdf8
 def effective_number(weights: Array) -> Array:
     "Kish's effective number of the weights along the first axis: equation (1)."
     shares = weights / weights.sum(axis=0)
@@ -44,15 +46,13 @@ class Rows(NamedTuple):
         "Each row's group, numbered from 0 in order of first appearance."
         if self.groups is None:
             return np.arange(len(self.values))
-        _, first, codes = np.unique(self.groups, True, True)
-        return np.argsort(np.argsort(first))[codes]
+        return pd.factorize(self.groups)[0]
 
     @property
     def effective(self) -> float:
         "The effective number of independent rows."
-        return float(
-            effective_number(np.bincount(self.units, self.shares).astype(float))
-        )
+        totals = np.bincount(self.units, self.shares).astype(float)
+        return float(effective_number(totals))
 
     def take(self, which: Indices | Mask | slice) -> "Rows":
         "Some of the rows, with their weights and groups."
@@ -144,7 +144,7 @@ def find_groups(X: Array, design: Array | None = None) -> Indices | None:
         return None
     return Rows(X, groups=np.where(grouped, codes, n + np.arange(n))).units
 
-# %% ../../nbs/core/rows.ipynb #2e72f434
+# %% ../../nbs/core/rows.ipynb #6122c667
 def with_groups(rows: Rows, design: Array | None = None) -> Rows:
     "The rows with their declared groups, or else with those of `find_groups`."
     if rows.groups is not None:
@@ -161,12 +161,12 @@ def refuse_duplicates(table: Table, design: Array | None = None) -> None:
     pair = np.flatnonzero(groups == np.bincount(groups).argmax())[:2]
     raise ValueError(
         "Many rows of X are copies or near copies of another, such as rows "
-        f"{listing(pair if table.rows is None else table.rows[pair])}, which would "
+        f"{listing(table.row_labels[pair])}, which would "
         "make this estimate far too confident. Keep one of each, or use "
         "SpikedCovariance or ConditionalCovariance, which allow for them."
     )
 
-# %% ../../nbs/core/rows.ipynb #7dd8a82d
+# %% ../../nbs/core/rows.ipynb #94628fd1
 def is_serial(rows: Rows) -> bool:
     "Whether each group is more like the next one than like those further on."
     rows = rows.take(rows.units < 500)  # enough to see it
@@ -175,7 +175,7 @@ def is_serial(rows: Rows) -> bool:
         return False
     means = standardized(rows.values)
     if count < len(units):
-        means = sp.csr_array((rows.shares, (units, np.arange(len(units))))) @ means
+        means = block_sums(means, units, rows.shares)
     U = unit_rows(means / np.sqrt(np.mean(means**2)))
     near = 1 - np.vecdot(U[:-3], U[1:-2])
     far = 1 - np.vecdot(U[:-3], U[3:])

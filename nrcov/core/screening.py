@@ -5,9 +5,10 @@
 # %% auto #0
 __all__ = ['REASONS', 'are_dates', 'ends_in_summary', 'summary_rows', 'pasted_twice', 'suspicions', 'screen', 'check_table']
 
-# %% ../../nbs/core/screening.ipynb #ddcd2533
+# %% ../../nbs/core/screening.ipynb #a232c495
 import re
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from nrcov.core.inputs import (
     Mask,
     Table,
     check_number,
+    read_cells,
     read_table,
     to_pandas,
     varying_columns,
@@ -30,7 +32,7 @@ from nrcov.core.suspects import (
     wild_cells,
 )
 
-# %% ../../nbs/core/screening.ipynb #5b3994c0
+# %% ../../nbs/core/screening.ipynb #3fe93779
 def are_dates(labels: pd.Index) -> bool:
     "Whether labels are dates, or the first few are all spelt as dates."
     if isinstance(labels, pd.DatetimeIndex | pd.PeriodIndex):
@@ -44,20 +46,15 @@ def are_dates(labels: pd.Index) -> bool:
 
 
 def _refuse_other_tables(table: Table, what: str) -> None:
-    X, (_, columns, rows, *_) = table.values, table
-    if (
-        columns is not None
-        and are_dates(columns)
-        and not (rows is not None and are_dates(rows[:1]))
-    ):
+    X = table.values
+    if are_dates(table.labels) and not are_dates(table.row_labels[:1]):
         raise ValueError(
             f"The columns of {what} are dates, so it looks transposed. Rows must be "
             "observations and columns variables: pass X.T. If the dates do name "
             "variables, pass X.add_prefix('at ')."
         )
-    if len(X) == X.shape[1] > 3 and all(
-        np.allclose(X[:k], X[:, :k].T, atol=0, equal_nan=True) for k in (1, len(X))
-    ):
+    mirrored = partial(np.allclose, atol=0, equal_nan=True)
+    if len(X) == X.shape[1] > 3 and mirrored(X[0], X[:, 0]) and mirrored(X, X.T):
         raise ValueError(
             f"{what} is symmetric, so it looks like a correlation or covariance matrix. "
             "Pass the observations, one to a row, or wrap the matrix in DenseCovariance. "
@@ -100,7 +97,7 @@ def pasted_twice(X: Array, labels: pd.Index) -> Mask:
     chance = coarse and 2 * again.sum() < labels.duplicated().sum()
     return again & (not chance)
 
-# %% ../../nbs/core/screening.ipynb #5a907225
+# %% ../../nbs/core/screening.ipynb #6f50ba01
 REASONS = {
     "summary row": "summarises the others",
     "pasted row": "repeats the label and values of an earlier row",
@@ -114,8 +111,7 @@ def suspicions(table: Table, limit: float, what: str) -> Iterator[tuple[str, Mas
     "Each reason for suspicion in turn, with its rows (n) or cells (n x p)."
     check_number("max_outlier", limit, low=1)
     _refuse_other_tables(table, what)
-    X = table.values
-    labels = pd.RangeIndex(len(table.values)) if table.rows is None else table.rows
+    X, labels = table.values, table.row_labels
     if what == "X":
         yield "summary row", summary_rows(X, labels)
         if table.groups is None:
@@ -158,16 +154,13 @@ def screen(table: Table, max_outlier: float | None = 1000, what: str = "X") -> N
             f"In {where}, {fault} {cure}. If they are true, {logs}set max_outlier=None."
         )
 
-# %% ../../nbs/core/screening.ipynb #7c623ee6
+# %% ../../nbs/core/screening.ipynb #05898f96
 def _unreadable(frame: pd.DataFrame) -> Mask:
     "The cells that are infinite, or text in a column that also has numbers."
     found = frame.isin([np.inf, -np.inf]).to_numpy(bool, copy=True)
     for j in np.flatnonzero([kind.kind in "OSU" for kind in frame.dtypes]):
-        cells = frame.iloc[:, j].astype(object)
-        numbers = pd.to_numeric(cells, errors="coerce")
-        written = cells.notna() & (cells.astype(str).str.strip() != "")
-        text = written & numbers.isna() & numbers.notna().any()
-        found[:, j] = text | np.isinf(numbers)
+        numbers, is_text = read_cells(frame.iloc[:, j])
+        found[:, j] = (is_text & numbers.notna().any()) | np.isinf(numbers)
     return found
 
 
@@ -210,9 +203,8 @@ def check_table(X: Any, max_outlier: float | None = 1000, as_mask: bool = False)
     while max_outlier is not None and (varying := varying_columns(values)).any():
         filled = np.count_nonzero(~np.isnan(values), axis=1) > 0
         part = table._replace(values=values).take(filled).select(varying)
-        found = next(
-            (s for s in suspicions(part, max_outlier, "X") if s[1].any()), None
-        )
+        suspects = suspicions(part, max_outlier, "X")
+        found = next((s for s in suspects if s[1].any()), None)
         if found is None:
             break
         cells = np.zeros(values.shape, bool)
@@ -227,6 +219,5 @@ def check_table(X: Any, max_outlier: float | None = 1000, as_mask: bool = False)
         return mask if isinstance(X, pd.DataFrame) else mask.to_numpy()
     j, i = np.nonzero(reasons.T)
     places = {"row": list(frame.index[i]), "column": list(frame.columns[j])}
-    return pd.DataFrame(
-        places | {"value": frame.to_numpy()[i, j], "reason": names[reasons[i, j]]}
-    )
+    contents = {"value": frame.to_numpy()[i, j], "reason": names[reasons[i, j]]}
+    return pd.DataFrame(places | contents)

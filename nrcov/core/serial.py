@@ -179,7 +179,7 @@ def fit_autoregression(
         weights = (weights - k * weights[::-1]) / s
     return Autoregression(*steps[:, :order])
 
-# %% ../../nbs/core/serial.ipynb #6b996640
+# %% ../../nbs/core/serial.ipynb #5c8a8192
 def restricted_autoregression(
     Y: Array, design: Array, groups: Indices | None = None
 ) -> Autoregression:
@@ -195,9 +195,8 @@ def restricted_autoregression(
         lower = np.linalg.cholesky(W.T @ W + 1e-8 * n * np.eye(L))
         left = (Z**2).sum(axis=0) - (np.linalg.solve(lower, W.T @ Z) ** 2).sum(axis=0)
         fit = (n - L) * np.log(np.maximum(left, 1e-300)).mean()
-        return float(
-            fit + 2 * np.log(np.diag(lower)).sum() + steps * np.log(1 - rho**2)
-        )
+        logdet = 2 * np.log(np.diag(lower)).sum()
+        return float(fit + logdet + steps * np.log(1 - rho**2))
 
     residuals = Y - design @ np.linalg.lstsq(design.T @ design, design.T @ Y, 1e-8)[0]
     if any(autocorrelations(Z, groups).size for Z in (Y, residuals)):

@@ -37,7 +37,7 @@ from nrcov.inference.innovations import (
 from .links import discoveries, pair_correlations
 from .residuals import indicators, remove, span, weighted_grams
 
-# %% ../../nbs/inference/changes.ipynb #564d54f6
+# %% ../../nbs/inference/changes.ipynb #1ffe1ec4
 def hats(u: Array, size: int) -> Array:
     "Up to `size` tent functions of the rank of u, which sum to one in each row."
     knots = np.unique(ranks := rankdata(u))
@@ -50,15 +50,14 @@ def strata_of(data: Observations, freedom: Array, groups: Indices | None) -> Arr
     "The n x G memberships: the classes, or as many hats as the rows can fill."
 
     def short(strata: Array, rows: int, units: int) -> Mask:
-        count = (
-            np.inf if groups is None else effective_number(block_sums(strata, groups))
-        )
+        count: Any = np.inf
+        if groups is not None:
+            count = effective_number(block_sums(strata, groups))
         return np.asarray((freedom @ strata < rows - 1.5) | (count < units - 0.5))
 
     u, covariate = data.axis(0), data.covariates[0]
-    options = (
-        [indicators(u)] if data.is_class(0) else [hats(u, G) for G in (5, 4, 3, 2)]
-    )
+    tents = [hats(u, G) for G in (5, 4, 3, 2)]
+    options = [indicators(u)] if data.is_class(0) else tents
     strata = next((s for s in options if not short(s, 10, 5).any()), options[-1])
     if (rare := short(strata, 5, 3)).any():
         at = covariate.decode(data.U[strata[:, rare].argmax(axis=0), 0])
@@ -200,7 +199,7 @@ def f_tail(statistic: Array, comparison: Comparison, df: Array | float) -> Array
     d = comparison.contrasts.shape[1]
     return np.asarray(special.fdtrc(d, df, statistic / d))
 
-# %% ../../nbs/inference/changes.ipynb #2b48a787
+# %% ../../nbs/inference/changes.ipynb #6e2480e9
 class PairTest(NamedTuple):
     "Whether the correlations of pairs differ between strata."
 
@@ -246,10 +245,8 @@ class PairTest(NamedTuple):
         df = 1e6 if self.new.groups is None else comparison.df
         pvalues = f_tail(np.concatenate(own), comparison, df)
         skew = self.skews[a][j] * self.skews[b][k]
-        return np.maximum(
-            pvalues,
-            f_tail(pooled.astype(float), comparison, self.df / (1 + skew**2 / 2)),
-        )
+        skewed_df = self.df / (1 + skew**2 / 2)
+        return np.maximum(pvalues, f_tail(pooled.astype(float), comparison, skewed_df))
 
 # %% ../../nbs/inference/changes.ipynb #ca862ab6
 def moves_slowly(data: Observations) -> bool:
@@ -275,7 +272,7 @@ def pair_test(data: Observations, centred: Centred, serial: bool) -> PairTest:
     skews = np.einsum("ij,ij->j", new.values**2, new.values) / new.freedom.sum()
     return PairTest(new, widen_to_jackknife(comparison, deletions), df, skews)
 
-# %% ../../nbs/inference/changes.ipynb #c8b87f6a
+# %% ../../nbs/inference/changes.ipynb #f5af224c
 def odd_stratum(comparison: Comparison, z: Array) -> Indices:
     "For each column of z, the stratum furthest from the rest; of two, the larger one."
     precisions = 1 / comparison.variances
@@ -302,21 +299,15 @@ def describe_pairs(
     if not data.is_class(0):
         lower, upper = np.quantile(u, [1 / 3, 2 / 3])
         thirds = {"low": (u <= lower) & (u < 1), "high": (u >= upper) & (u > 0)}
-        return {
-            name: pair_correlations(new, j, k, rows) for name, rows in thirds.items()
-        }
+        return {end: pair_correlations(new, j, k, at) for end, at in thirds.items()}
     odd = odd_pair_strata(test, j, k)
-    inside = np.empty(len(j))
-    outside = np.empty(len(j))
+    inside, outside = np.empty((2, len(j)))
     for code in np.unique(odd):
         some, rows = odd == code, data.U[:, 0] == code
         inside[some] = pair_correlations(new, j[some], k[some], rows)
         outside[some] = pair_correlations(new, j[some], k[some], ~rows)
-    return {
-        "group": data.covariates[0].classes[odd],
-        "inside": inside,
-        "outside": outside,
-    }
+    group = data.covariates[0].classes[odd]
+    return {"group": group, "inside": inside, "outside": outside}
 
 # %% ../../nbs/inference/changes.ipynb #15fe844d
 @one_blas_thread()

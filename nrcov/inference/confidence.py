@@ -158,7 +158,7 @@ def bootstrap_band(
     half_width = margin * t * long_run_sd(influences(sources)) * spread
     return (on_grid @ theta - bias)[:, 0], half_width[:, 0]
 
-# %% ../../nbs/inference/confidence.ipynb #54fa8f67
+# %% ../../nbs/inference/confidence.ipynb #290f8163
 def cluster_width(
     centred: Centred,
     groups: Indices,
@@ -170,13 +170,10 @@ def cluster_width(
     shapes, freedom = centred.shapes, centred.freedom[:, :1]
     sources = fit_scales(np.nan_to_num(centred.values)[:, None], centred)[1]
     f = influences(sources) - freedom / 2 * (sources.shape[2] == 1)
-    grams = np.stack(
-        [block_sums(shapes * freedom, groups, s) for s in shapes.T], axis=1
-    )
+    grams = np.stack([block_sums(shapes * freedom, groups, s) for s in shapes.T], 1)
     without = np.linalg.pinv(grams.sum(axis=0) - grams, 1e-8, hermitian=True)
-    deletions = (without @ block_sums(shapes * f, groups)[:, :, None])[
-        :, :, 0
-    ] @ on_grid.T
+    steps = np.einsum("gkl,gl->gk", without, block_sums(shapes * f, groups))
+    deletions = steps @ on_grid.T
     errors = np.linalg.norm(deletions, axis=0) + 1e-300
     counts = effective_number(np.abs(block_sums(shapes, groups) @ on_grid.T))
     df = max(2, np.median(counts) - 1)
@@ -185,7 +182,7 @@ def cluster_width(
     worst = np.abs(draws / errors).max(axis=1) / np.sqrt(rng.chisquare(df, 4000) / df)
     return np.asarray(np.quantile(worst, level) * errors)
 
-# %% ../../nbs/inference/confidence.ipynb #77c5f3f1
+# %% ../../nbs/inference/confidence.ipynb #f69b54dc
 def band_grid(data: Observations, centred: Centred) -> tuple[pd.Index, Array]:
     "Where a band is drawn, and the matrix that takes coefficients to the curve there."
     covariate, u, grid = data.covariates[0], data.axis(0), np.unique(data.U[:, 0])
@@ -198,9 +195,8 @@ def band_grid(data: Observations, centred: Centred) -> tuple[pd.Index, Array]:
             grid = np.linspace(float(low), float(high), 101)
         at_rows, at_grid = shape_splines(u), shape_splines(u, data.axis(0, grid))
     design = np.hstack([at_rows, centred.adjusters])
-    wanted = np.hstack(
-        [at_grid, np.tile(centred.adjusters.mean(axis=0), (len(grid), 1))]
-    )
+    averages = np.tile(centred.adjusters.mean(axis=0), (len(grid), 1))
+    wanted = np.hstack([at_grid, averages])
     weights = wanted @ np.linalg.pinv(design, 1e-8)
     if not np.allclose(weights @ design, wanted, atol=1e-6):
         raise ValueError(
@@ -236,22 +232,19 @@ def column_band(
     data = read_observations(table, y, adjust_for, max_outlier)
     centred = centre(data)
     e = np.nan_to_num(centred.values)
-    if e.shape[1] < len(wanted) or np.linalg.cond(e) > 1e6:
-        fault = (
-            "a column is constant" if e.shape[1] < len(wanted) else "they are copies"
-        )
+    if (constant := e.shape[1] < len(wanted)) or np.linalg.cond(e) > 1e6:
+        fault = "a column is constant" if constant else "they are copies"
         raise ValueError(f"There is no band for {listing(wanted)}: {fault}.")
     strata_of(data, centred.freedom[:, 0], centred.groups)  # refuses a rare class
     index, on_grid = band_grid(data, centred)
     middle, half = bootstrap_band(centred, on_grid, level, n_resamples, rng, *how)
     if centred.groups is not None:
-        half = np.maximum(
-            half, cluster_width(centred, centred.groups, on_grid, level, rng)
-        )
+        between = cluster_width(centred, centred.groups, on_grid, level, rng)
+        half = np.maximum(half, between)
     edges = {"estimate": middle, "lower": middle - half, "upper": middle + half}
     return pd.DataFrame(edges, index), float(data.table.values[:, 0].std())
 
-# %% ../../nbs/inference/confidence.ipynb #f8e6dce8
+# %% ../../nbs/inference/confidence.ipynb #4f09b560
 @one_blas_thread()
 def volatility_band(
     X: Any,
@@ -299,9 +292,8 @@ def volatility_band(
     """
     how = level, n_resamples, np.random.default_rng(random_state), n_jobs, progress
     band, unit = column_band(X, y, [column], groups, adjust_for, max_outlier, *how)
-    return (unit * np.exp(band)).rename_axis(
-        columns=f"volatility of {label_text(column)}"
-    )
+    name = f"volatility of {label_text(column)}"
+    return (unit * np.exp(band)).rename_axis(columns=name)
 
 # %% ../../nbs/inference/confidence.ipynb #d574d206
 @one_blas_thread()

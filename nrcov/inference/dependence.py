@@ -4,8 +4,7 @@
 
 # %% auto #0
 __all__ = ['sizes_of', 'strengths_of', 'adjusted', 'mean_jackknife', 'feature_pvalues', 'best_links', 'Evidence',
-           'gather_evidence', 'variable_labels', 'changing_variables', 'batches', 'shuffle_test', 'DependenceResult',
-           'dependence_test']
+           'gather_evidence', 'changing_variables', 'batches', 'shuffle_test', 'DependenceResult', 'dependence_test']
 
 # %% ../../nbs/inference/dependence.ipynb #9d50b38c
 from typing import Any, NamedTuple
@@ -141,7 +140,7 @@ def best_links(
     best = order[np.searchsorted(ends[order], own)]
     return pvalues[best], others[best]
 
-# %% ../../nbs/inference/dependence.ipynb #8aba8ee9
+# %% ../../nbs/inference/dependence.ipynb #5ca70b95
 class Evidence(NamedTuple):
     "What both calls on this page start from."
 
@@ -164,14 +163,6 @@ def gather_evidence(data: Observations, serial: bool, *how: Any) -> Evidence:
     return Evidence(raw, test, *features, weights, *best_links(test, *how))
 
 
-def variable_labels(data: Observations) -> pd.Index:
-    "The labels of the columns, or their positions."
-    table = data.table
-    return (
-        pd.RangeIndex(table.values.shape[1]) if table.columns is None else table.columns
-    )
-
-# %% ../../nbs/inference/dependence.ipynb #819bbb55
 @one_blas_thread()
 def changing_variables(
     X: Any,
@@ -226,7 +217,7 @@ def changing_variables(
     kept = order[kept]
     kind = pvalues.argmin(axis=0)[kept]
     columns = {
-        "variable": variable_labels(data)[kept].to_flat_index(),
+        "variable": data.table.labels[kept].to_flat_index(),
         "change": np.array(["volatility", "links", "one link"])[kind],
     }
     if data.is_class(0):
@@ -279,7 +270,7 @@ class DependenceResult(NamedTuple):
         parts = self.parts.to_string(float_format="{:.2g}".format)
         return f"p-value for a constant covariance: {self.pvalue:.2g}\n{parts}"
 
-# %% ../../nbs/inference/dependence.ipynb #ccf61f10
+# %% ../../nbs/inference/dependence.ipynb #c409e7b9
 @one_blas_thread()
 def dependence_test(
     X: Any,
@@ -324,7 +315,7 @@ def dependence_test(
     data = read_observations(read_table(X, True, groups), y, adjust_for, max_outlier)
     found = gather_evidence(data, serial, n_jobs, progress)
     rng = np.random.default_rng(random_state)
-    (n, p), names = found.raw.values.shape, variable_labels(data).tolist()
+    (n, p), names = found.raw.values.shape, data.table.labels.tolist()
     units = independent_units(found.raw)
     if serial and found.raw.groups is None:
         n_blocks = max(20, 6 * found.test.comparison.weights.shape[1])

@@ -50,7 +50,7 @@ from nrcov.inference.residuals import (
     span,
 )
 
-# %% ../../nbs/inference/innovations.ipynb #46135ef8
+# %% ../../nbs/inference/innovations.ipynb #48a0e3d0
 class Observations(NamedTuple):
     "A table to test, with the covariate of interest first and the adjusters after it."
 
@@ -94,9 +94,8 @@ def read_observations(
             "pass the others as adjust_for."
         )
     if adjust_for is not None:
-        frames.append(
-            beside_rows(table, adjust_for).rename(columns={"u": "adjust_for"})
-        )
+        adjusters = beside_rows(table, adjust_for)
+        frames.append(adjusters.rename(columns={"u": "adjust_for"}))
     if not frames:
         return Observations(filled, np.empty((len(filled.values), 0)), ())
     frame = pd.concat(frames, axis=1)

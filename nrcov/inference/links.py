@@ -101,7 +101,7 @@ def discoveries(
     kept, qvalues = step_up(pvalues, n_pairs, fdr)
     return rows[kept], cols[kept], pvalues[kept], qvalues
 
-# %% ../../nbs/inference/links.ipynb #bce9412d
+# %% ../../nbs/inference/links.ipynb #87bd941d
 def link_noise(new: Innovations) -> tuple[float, float]:
     "The pooled kurtosis κ of equation (2), and the factor v for serial dependence."
     n, (psi, r) = len(new.values), pair_influences(new.values)
@@ -119,9 +119,8 @@ def pair_correlations(
     w = new.values[rows]
     if new.seen is None:
         return pair_sums(w / column_lengths(w), j, k).clip(-1, 1)
-    sizes = pair_sums(w**2, j, k, new.seen[rows]) * pair_sums(
-        w**2, k, j, new.seen[rows]
-    )
+    seen = new.seen[rows]
+    sizes = pair_sums(w**2, j, k, seen) * pair_sums(w**2, k, j, seen)
     return np.asarray(pair_sums(w, j, k) / np.sqrt(sizes + 1e-300)).clip(-1, 1)
 
 # %% ../../nbs/inference/links.ipynb #b62b2c1f
@@ -169,7 +168,7 @@ def correlation_links(
     j, k, pvalues, qvalues = discover(screen, critical, confirm)
     return j, k, pair_correlations(new, j, k), pvalues, qvalues
 
-# %% ../../nbs/inference/links.ipynb #52d1190b
+# %% ../../nbs/inference/links.ipynb #5c35f597
 @one_blas_thread()
 def find_links(
     X: Any,
@@ -240,7 +239,6 @@ def find_links(
     else:
         found = correlation_links(new, kappa, factor, discover)
     j, k, r, pvalue, qvalue = found
-    strength = {"partial correlation" if partial else "correlation": r}
-    return pair_table(
-        data.table.columns, j, k, **strength, pvalue=pvalue, qvalue=qvalue
-    )
+    kind = "partial correlation" if partial else "correlation"
+    columns = {kind: r, "pvalue": pvalue, "qvalue": qvalue}
+    return pair_table(data.table.columns, j, k, **columns)

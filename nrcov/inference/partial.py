@@ -7,8 +7,9 @@ __all__ = ['Discover', 'forward_selection', 'unit_variables', 'design_effect', '
            'without_factors', 'Neighbourhoods', 'all_others', 'neighbourhoods', 'pair_residuals', 't_pvalues',
            'pair_tests', 'partial_links']
 
-# %% ../../nbs/inference/partial.ipynb #cc9542a1
+# %% ../../nbs/inference/partial.ipynb #4c0396c7
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,8 +20,8 @@ from sklearn.utils import gen_batches
 from ..core.inputs import Array, Indices
 from ..core.matrix import groups_of
 from ..core.resources import parallel_map
-from ..core.rows import unit_rows
-from ..core.spectrum import Spectrum, spectrum
+from ..core.rows import Rows, unit_rows
+from ..core.spectrum import Spectrum, gram_squares, spectrum
 from ..core.thresholding import column_lengths, pair_sums
 
 # %% ../../nbs/inference/partial.ipynb #40912efb
@@ -51,7 +52,7 @@ def unit_variables(W: Array) -> Array:
     "The columns of W, at unit length, as rows."
     return np.ascontiguousarray((W / column_lengths(W)).T)
 
-# %% ../../nbs/inference/partial.ipynb #121eae46
+# %% ../../nbs/inference/partial.ipynb #2410c372
 def design_effect(W: Array, units: Indices) -> float:
     "Equation (3), for rows with these group codes."
     shared = [rows for rows in groups_of(units) if len(rows) > 1]
@@ -60,8 +61,7 @@ def design_effect(W: Array, units: Indices) -> float:
     U, n = unit_rows(W / column_lengths(W) * np.sqrt(len(W))), len(W)
 
     def squared_cosines(A: Array) -> float:  # summed over pairs of different rows
-        gram = A @ A.T if len(A) < A.shape[1] else A.T @ A
-        return float(np.vdot(gram, gram) - np.vdot(A, A))
+        return gram_squares(A) - float(np.vdot(A, A))
 
     within = sum(squared_cosines(U[rows]) for rows in shared)
     pairs = sum(len(rows) * (len(rows) - 1) for rows in shared)
@@ -87,7 +87,7 @@ def evened(W: Array, dof: float) -> Array:
     means = Z @ weights**2 / (weights @ weights)
     return unit_variables(((Z - means[:, None]) * weights).T)
 
-# %% ../../nbs/inference/partial.ipynb #800b0f78
+# %% ../../nbs/inference/partial.ipynb #941e75f9
 def noise_spectrum(Z: Array, dof: float) -> Spectrum:
     "The principal components of the variables, each divided by the size of its noise."
     for _ in range(3):
@@ -109,16 +109,14 @@ def without_factors(Z: Array, dof: float) -> tuple[Array, float]:
     for m in [0, *2 ** np.arange(most.bit_length())]:
         W = rest(m).T
         e, neighbours = forward_selection(unit_variables(W), some, dof - m)
-        left = (1 - shares[:, :m].sum(axis=1)) * (
-            dof - m - (neighbours >= 0).sum(axis=1)
-        )
-        losses[
-            np.log(column_lengths(e.T) * column_lengths(W[:, some]) / left).mean()
-        ] = m
+        freedom = dof - m - (neighbours >= 0).sum(axis=1)
+        left = (1 - shares[:, :m].sum(axis=1)) * freedom
+        errors = column_lengths(e.T) * column_lengths(W[:, some]) / left
+        losses[np.log(errors).mean()] = m
     m = losses[min(losses)]
     return unit_variables(rest(m).T), dof - m
 
-# %% ../../nbs/inference/partial.ipynb #50042108
+# %% ../../nbs/inference/partial.ipynb #2bf7208e
 class Neighbourhoods(NamedTuple):
     "Each variable's regression on its neighbours."
 
@@ -141,7 +139,7 @@ def neighbourhoods(
     Z: Array, dof: float, n_jobs: int | None, progress: bool
 ) -> Neighbourhoods:
     "Step 2, with the measured degrees of freedom, or else `all_others`."
-    p, n = Z.shape
+    p = len(Z)
     if dof >= 4 * p:
         return all_others(Z, dof)
     rest, left = without_factors(Z, dof)
@@ -149,13 +147,8 @@ def neighbourhoods(
         return all_others(Z, dof)
     Z, dof = rest, left
     strips = np.array_split(np.arange(p), -(-p // 256))
-    parts = parallel_map(
-        lambda some: forward_selection(Z, some, dof),
-        strips,
-        n_jobs,
-        progress,
-        "neighbours",
-    )
+    select = partial(forward_selection, Z, dof=dof)
+    parts = parallel_map(select, strips, n_jobs, progress, "neighbours")
     residuals, neighbours = map(np.concatenate, zip(*parts))
     neighbours = neighbours[:, (neighbours >= 0).any(axis=0)]
     j, place = np.nonzero(neighbours >= 0)
@@ -163,10 +156,8 @@ def neighbourhoods(
     chosen = (chosen + chosen.T).sign()
 
     E = unit_variables(residuals.T)
-    gram = E.T @ E if n < p else E @ E.T
-    squares = (
-        np.vdot(gram, gram) - p - np.square(pair_sums(E.T, *chosen.nonzero())).sum()
-    )
+    linked = np.square(pair_sums(E.T, *chosen.nonzero())).sum()
+    squares = gram_squares(E) - p - linked
     mean_square = squares / max(p * (p - 1) - chosen.nnz, 1)
     return Neighbourhoods(Z, E, neighbours, chosen, 1 / max(mean_square, 1 / dof))
 
@@ -213,7 +204,7 @@ def pair_tests(found: Neighbourhoods, j: Indices, k: Indices, groups: Indices) -
             tests[1, some] = np.maximum(tests[1, some], 2 * stdtr(count - 1, -t))
     return tests
 
-# %% ../../nbs/inference/partial.ipynb #02c5bfb1
+# %% ../../nbs/inference/partial.ipynb #925abdd0
 Discover: TypeAlias = Callable[..., tuple[Indices, Indices, Array, Array]]
 
 
@@ -226,10 +217,7 @@ def partial_links(
     progress: bool = True,
 ) -> tuple[Indices, Indices, Array, Array, Array]:
     "The direct links of centred columns: j, k, partial correlation, p- and q-value."
-    n = len(W)
-    units = (
-        np.arange(n) if groups is None else np.unique(groups, return_inverse=True)[1]
-    )
+    units = Rows(W, groups=groups).units
     dof = max(dof / design_effect(W, units), 4)
     found = neighbourhoods(evened(W, dof), dof, n_jobs, progress)
     E, df = found.residuals, max(found.dof - 1, 1)

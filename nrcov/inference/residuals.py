@@ -7,7 +7,7 @@ __all__ = ['cardinal_splines', 'indicators', 'span', 'remove', 'freedom_of', 'in
            'weighted_grams', 'regress', 'Noise', 'describe_noise', 'first_adequate', 'best_steps', 'mean_terms',
            'shape_splines', 'log_variance']
 
-# %% ../../nbs/inference/residuals.ipynb #72df5fc9
+# %% ../../nbs/inference/residuals.ipynb #0c47903f
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +24,7 @@ from nrcov.core.serial import (
     inflation,
     some_columns,
 )
+from ..core.spectrum import gram_squares
 
 # %% ../../nbs/inference/residuals.ipynb #2a4672c9
 def cardinal_splines(u: Array, size: int, ends: str = "not-a-knot") -> CubicSpline:
@@ -89,7 +90,7 @@ def regress(basis: Array, x: Array) -> tuple[Array, Array]:
     exact = freedom < 1e-6  # a value that the fit must match says nothing
     return np.where(exact, np.nan, residuals), np.where(exact, 0, freedom)
 
-# %% ../../nbs/inference/residuals.ipynb #27203205
+# %% ../../nbs/inference/residuals.ipynb #167f17fb
 class Noise(NamedTuple):
     "What model selection must know about the noise."
 
@@ -109,7 +110,7 @@ def describe_noise(
         rows = n / inflation(e, basis * n**0.5, groups=groups).mean()
     elif serial and (white := fit_autoregression(e, shared=True, design=basis)).order:
         rows = effective_rows(e := white.whiten(e))
-    rank = (e**2).sum() ** 2 / (np.square(e.T @ e).sum() + 1e-300)
+    rank = (e**2).sum() ** 2 / (gram_squares(e) + 1e-300)
     return Noise(white, max(rows, 3), max(rank, 1))
 
 

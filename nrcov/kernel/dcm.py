@@ -206,7 +206,7 @@ class ThresholdedEstimator(KernelEstimator):
         scales = self.moments_.scale(u)
         return (DenseCovariance(C * np.outer(sd, sd)) for C, sd in zip(joined, scales))
 
-# %% ../../nbs/kernel/dcm.ipynb #42720dd7
+# %% ../../nbs/kernel/dcm.ipynb #abca37db
 class DCM(ThresholdedEstimator):
     """The thresholded kernel estimate of Σ(u) of Chen and Leng (2016).
 
@@ -275,10 +275,8 @@ class DCM(ThresholdedEstimator):
         Y = table.values.copy() if self.variant == 2 else None
         loss = subset_loss(smoother.bins, E, subsets, recentre=Y)
         h = tuning.choose("covariance", smoother, loss, tolerance=0.02)
-        moments = (
-            LocalMoments(E, smoother, h)
-            if Y is None
-            else Recentred(Y, smoother, h, mean)
-        )
+        moments = LocalMoments(E, smoother, h)
+        if Y is not None:
+            moments = Recentred(Y, smoother, h, mean)
         found = kernel_attributes(tuning, mean, moments)
         return found | self._regularize(moments, centred, h)

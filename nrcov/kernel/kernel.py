@@ -159,7 +159,7 @@ def require_matrices(count: int, p: int) -> None:
     what = f"a kernel estimate with {count:,} dense {p:,} x {p:,} matrices"
     require_memory(8 * count * p**2, what, "ConditionalCovariance never forms one.")
 
-# %% ../../nbs/kernel/kernel.ipynb #4fa93a6d
+# %% ../../nbs/kernel/kernel.ipynb #1a44a768
 class KernelCovariance(KernelEstimator):
     """The plain kernel estimate of Σ(u) of Yin et al. (2010).
 
@@ -221,9 +221,8 @@ class KernelCovariance(KernelEstimator):
         )
         loss = subset_loss(smoother.bins, residuals, subsets)
         h = tuning.choose("covariance", smoother, loss, tolerance=0.02)
-        return kernel_attributes(
-            tuning, centred.mean, LocalMoments(residuals, smoother, h)
-        )
+        moments = LocalMoments(residuals, smoother, h)
+        return kernel_attributes(tuning, centred.mean, moments)
 
     def _matrices(self, u: Array) -> Iterator[CovarianceMatrix]:
         for which, weights in map(self.moments_.near, u):

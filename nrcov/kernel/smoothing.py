@@ -81,7 +81,7 @@ def tilted(weights: Array, at: Array, u: Array) -> Array:
     offsets += 1
     return weights * offsets
 
-# %% ../../nbs/kernel/smoothing.ipynb #896efe14
+# %% ../../nbs/kernel/smoothing.ipynb #01c2277b
 @dataclass(frozen=True)
 class Smoother:
     "Kernel weights on one covariate, with the options of equations (2) to (4)."
@@ -95,9 +95,8 @@ class Smoother:
         "The bandwidth at each point, equation (2)."
         if not self.min_rows:
             return np.full(len(at), h)
-        return np.maximum(
-            h, neighbour_distance(at, self.bins.sorted, self.min_rows) / 2
-        )
+        reach = neighbour_distance(at, self.bins.sorted, self.min_rows)
+        return np.maximum(h, reach / 2)
 
     def row_weights(self, v: float, h: float) -> Array:
         "The weight of each of the n rows at one point, without binning."
@@ -110,10 +109,12 @@ class Smoother:
         excess = np.subtract.outer(centres, centres) ** 2
         excess[np.abs(np.subtract.outer(rows, rows)) <= self.guard] = np.inf
         excess -= excess.min(axis=1, keepdims=True)
-        counts = self.bins.counts
-        return lambda h: self.tilt(
-            _weights(excess, self.width(centres, h), counts), centres
-        )
+
+        def weights(h: float) -> Array:
+            plain = _weights(excess, self.width(centres, h), self.bins.counts)
+            return self.tilt(plain, centres)
+
+        return weights
 
     def tilt(self, weights: Array, at: Array) -> Array:
         return tilted(weights, at, self.bins.centres) if self.linear else weights
@@ -251,7 +252,7 @@ def guard_correlations(residuals: Array) -> Array:
     r = sums[1 : n // 10 + 1] / sums[0]
     return r[np.logical_and.accumulate(r > max(0.1, 2 / np.sqrt(n * p)))]
 
-# %% ../../nbs/kernel/smoothing.ipynb #3cfabe55
+# %% ../../nbs/kernel/smoothing.ipynb #edf111de
 def guarded_mean(Y: Array, bins: Bins, tuning: Tuning, linear: bool) -> MeanFit:
     "A mean that neither units nor serial dependence mislead, and equation (6)."
     n, standard = len(Y), (Y - Y.mean(axis=0)) / Y.std(axis=0)
@@ -262,9 +263,8 @@ def guarded_mean(Y: Array, bins: Bins, tuning: Tuning, linear: bool) -> MeanFit:
     smoother = Smoother(bins, guard=min(2 * len(r), n // 10), linear=linear)
     h = tuning.choose("mean", smoother, loss)
     widening = Smoother(bins, smoother.guard, min_rows=min(20, n))
-    return MeanFit(
-        smoother.curve(Y, h), held_out_residuals(Y, smoother, h), widening, r
-    )
+    residuals = held_out_residuals(Y, smoother, h)
+    return MeanFit(smoother.curve(Y, h), residuals, widening, r)
 
 
 def fit_mean(

@@ -66,7 +66,7 @@ def surviving_pairs(
     level = C * threshold_rate(split)
     return adaptive_pairs(split.residuals, level, n_jobs, progress, advice)
 
-# %% ../../nbs/poet/complement.ipynb #6cfa6ec2
+# %% ../../nbs/poet/complement.ipynb #24c980b3
 def assemble(
     split: Split, pairs: Pairs, C: float, rule: str, repair: bool = True
 ) -> LowRankPlusSparse:
@@ -79,9 +79,8 @@ def assemble(
     loading = rounding_margin(np.einsum("jk,jk->j", B, B))
     variances = np.where(variances + loading, variances + loading, 1)
     evidence = W[: max(len(W) - B.shape[1], 2)] * np.sqrt(split.optimism)
-    sparse = make_definite(
-        symmetric_sparse(variances, *pairs[:2], kept), 1e-9, evidence
-    )
+    thresholded = symmetric_sparse(variances, *pairs[:2], kept)
+    sparse = make_definite(thresholded, 1e-9, evidence)
     sparse.setdiag(sparse.diagonal() + loading)
     return LowRankPlusSparse(B, sparse)
 

@@ -40,7 +40,7 @@ def left_out_scores(found: Spectrum, m: int, as_published: bool = False) -> Arra
     scale = left / (left - 1) / np.sqrt(nu * corrected_eigenvalues(found, m))
     return scale * (nu * found.values[:m] - own) * found.duals[:, :m]
 
-# %% ../../nbs/poet/nr.ipynb #1ba74032
+# %% ../../nbs/poet/nr.ipynb #07308804
 class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """Principal components, corrected for the noise of high dimensions.
 
@@ -144,11 +144,11 @@ class NRPCA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         return self.n_components_
 
     def _findings(self) -> dict[str, Any]:
-        kept = self.eigenvalues_.sum() / self.raw_eigenvalues_.sum(initial=1e-300)
-        noise = {"noise in their sample eigenvalues": f"{1 - kept:.1%}"}
-        return {"components": self.n_components_} | (
-            noise if self.n_components_ else {}
-        )
+        found: dict[str, Any] = {"components": self.n_components_}
+        if self.n_components_:
+            kept = self.eigenvalues_.sum() / self.raw_eigenvalues_.sum()
+            found["noise in their sample eigenvalues"] = f"{1 - kept:.1%}"
+        return found
 
 # %% ../../nbs/poet/nr.ipynb #55adc572
 def describe_components(found: Spectrum, m: int, as_published: bool) -> dict[str, Any]:

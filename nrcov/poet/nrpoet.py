@@ -5,7 +5,7 @@
 # %% auto #0
 __all__ = ['noise_reduced_split', 'sparse_eigh', 'PublishedFactors', 'PublishedInverse', 'NRPOET']
 
-# %% ../../nbs/poet/nrpoet.ipynb #df3d39eb
+# %% ../../nbs/poet/nrpoet.ipynb #ed6275f1
 import numpy as np
 from scipy import sparse as sp
 
@@ -17,7 +17,7 @@ from nrcov.core.matrix import (
     Factorization,
     require_dense,
 )
-from ..core.repair import block_positions, blocks_of, component_members
+from ..core.repair import blocks_of, component_members, from_blocks
 from ..core.spectrum import Spectrum
 from .complement import Split, residual_optimism
 from .nr import corrected_directions, corrected_eigenvalues, left_out_scores
@@ -33,16 +33,15 @@ def noise_reduced_split(found: Spectrum, m: int, as_published: bool = False) -> 
         residuals *= np.sqrt(residual_optimism(found, m))
     return Split(loadings, residuals, optimism=1.0)
 
-# %% ../../nbs/poet/nrpoet.ipynb #b1c125e4
+# %% ../../nbs/poet/nrpoet.ipynb #5d786e16
 def sparse_eigh(matrix: sp.csr_array) -> tuple[Array, sp.csc_array]:
     "The eigenvalues, least first, and eigenvectors of a sparse symmetric matrix."
     values, pieces = np.empty(matrix.shape[0]), []
     for members in component_members(matrix):
         values[members], vectors = np.linalg.eigh(blocks_of(matrix, members))
-        pieces.append((vectors.ravel(), *block_positions(members)))
-    entries, rows, cols = map(np.concatenate, zip(*pieces))
+        pieces.append((vectors, members))
     order = np.argsort(values, kind="stable")
-    return values[order], sp.csc_array((entries, (rows, cols)))[:, order]
+    return values[order], from_blocks(pieces).tocsc()[:, order]
 
 # %% ../../nbs/poet/nrpoet.ipynb #05854f50
 class PublishedFactors:

@@ -21,7 +21,7 @@ from nrcov.simulation.samples import (
     student_sizes,
 )
 
-# %% ../../nbs/simulation/conditional_designs.ipynb #7ff4c065
+# %% ../../nbs/simulation/conditional_designs.ipynb #8dfbf2b5
 CONDITIONAL_KINDS = (
     "constant",
     "regimes",
@@ -57,9 +57,8 @@ class _Model:
     def at(self, u: float) -> LowRankPlusSparse:
         B, s, a = self.parts(u)
         common = sp.csr_array((s * a, (np.arange(len(s)), self.group)))
-        return LowRankPlusSparse(
-            B, common @ common.T + sp.diags_array(s**2 * (1 - a**2))
-        )
+        own = sp.diags_array(s**2 * (1 - a**2))
+        return LowRankPlusSparse(B, common @ common.T + own)
 
 # %% ../../nbs/simulation/conditional_designs.ipynb #d92d9a06
 def _draw_model(kind: str, p: int, rng: np.random.Generator) -> _Model:

@@ -42,7 +42,7 @@ def standard_losses(model: Any, sample: Any) -> dict[str, float]:
         found.append({"frobenius": frobenius_loss(*pair), **relative_losses(*pair)})
     return {name: float(np.mean([f[name] for f in found])) for name in found[0]}
 
-# %% ../../nbs/simulation/runner.ipynb #693d2504
+# %% ../../nbs/simulation/runner.ipynb #66a699a5
 def _fresh(estimator: Any, seed: int) -> Any:
     model = clone(estimator, safe=False)
     if hasattr(model, "get_params"):
@@ -63,21 +63,17 @@ def _run(estimator: Any, sample: Any, seed: int, measure: Measure) -> Record:
         values = {name: float(value) for name, value in measure(model, sample).items()}
     except Exception as error:
         return {"error": f"{type(error).__name__}: {error}"}
-    seconds = {
-        "fit_seconds": fitted - start,
-        "measure_seconds": perf_counter() - fitted,
-    }
-    return values | seconds
+    fitting, measuring = fitted - start, perf_counter() - fitted
+    return values | {"fit_seconds": fitting, "measure_seconds": measuring}
 
-# %% ../../nbs/simulation/runner.ipynb #04825030
+# %% ../../nbs/simulation/runner.ipynb #df956105
 def _load(file: Path | None) -> Record | None:
     "The run saved in a file; None if there is none, or if the file is damaged."
     try:
         record = json.loads(file.read_text()) if file else {}
         whole = record.keys() >= {"fit_seconds", "measure_seconds"}
-        return (
-            record if whole and {*map(type, record.values())} <= {float, int} else None
-        )
+        numeric = {*map(type, record.values())} <= {float, int}
+        return record if whole and numeric else None
     except (FileNotFoundError, ValueError, AttributeError):
         return None
 
@@ -107,7 +103,7 @@ def _perform(task: _Task) -> list[Record]:
             _save(file, records[-1])
     return records
 
-# %% ../../nbs/simulation/runner.ipynb #31003fea
+# %% ../../nbs/simulation/runner.ipynb #5c01589c
 def design_grid(design: Design, **arguments: Any) -> dict[str, Design]:
     """One named design for each combination of the arguments' values.
 
@@ -165,9 +161,8 @@ def _tidy(rows: list[tuple[Record, Record]]) -> pd.DataFrame:
     "Labels and records side by side, with a warning if any run failed."
     labels, records = (pd.DataFrame(list(part)) for part in zip(*rows))
     last = ["fit_seconds", "measure_seconds", "error"]
-    records = records.reindex(
-        columns=[*records.columns.difference(last, sort=False), *last]
-    )
+    measures = records.columns.difference(last, sort=False)
+    records = records.reindex(columns=[*measures, *last])
     records["error"] = records["error"].astype("string")
     if len(failed := records["error"].dropna()):
         first = f"{labels['estimator'][failed.index[0]]}: {failed.iloc[0]}"
@@ -176,7 +171,7 @@ def _tidy(rows: list[tuple[Record, Record]]) -> pd.DataFrame:
     clashes = {name: f"{name}_measured" for name in labels.columns}
     return pd.concat([labels, records.rename(columns=clashes)], axis=1)
 
-# %% ../../nbs/simulation/runner.ipynb #83b511a3
+# %% ../../nbs/simulation/runner.ipynb #53eeff3e
 def _files(
     cache: Any, designs: Mapping[Any, Any], estimators: Mapping[Any, Any], measure: Any
 ) -> Callable[[Any, Any, int], Path | None]:
@@ -187,9 +182,7 @@ def _files(
     folder.mkdir(parents=True, exist_ok=True)
     drawn = {name: fingerprint([d, measure, _perform]) for name, d in designs.items()}
     fitted = {name: fingerprint(clone(e, safe=False)) for name, e in estimators.items()}
-    return lambda d, e, seed: (
-        folder / f"{fingerprint([drawn[d], fitted[e], seed])}.json"
-    )
+    return lambda d, e, s: folder / f"{fingerprint([drawn[d], fitted[e], s])}.json"
 
 # %% ../../nbs/simulation/runner.ipynb #d16759f6
 def run_study(

@@ -32,7 +32,7 @@ def _structure(p: int) -> tuple[LowRankPlusSparse, Array]:
     noise = sp.block_diag([sp.diags_array(levels), sp.coo_array(omega)])
     return LowRankPlusSparse(loadings, noise), vectors * signs * np.sqrt(values)
 
-# %% ../../nbs/simulation/static_designs.ipynb #fa641c2f
+# %% ../../nbs/simulation/static_designs.ipynb #6ed6dc1b
 def _one_spike(scores: Array) -> Array:
     "Rows with covariance I + 11', whose first score lies along the spike."
     t = scores.shape[1]
@@ -73,11 +73,8 @@ def make_konishi(
     check_size(n, p)
     (truth, root), t = _structure(p), -(-p // 3)
     rng = np.random.default_rng(random_state)
-    z = (
-        rng.normal(size=(n, p))
-        if case == "normal"
-        else rng.exponential(size=(n, p)) - 1
-    )
+    normal = case == "normal"
+    z = rng.normal(size=(n, p)) if normal else rng.exponential(size=(n, p)) - 1
     first, second, third = np.split(z, [t, 2 * t], axis=1)
     blocks = [_one_spike(first), _one_spike(second) * p ** (-1 / 6), third @ root.T]
     return StaticSample(np.hstack(blocks), truth)

@@ -77,7 +77,7 @@ def _truth(setting: int, p: int, u: float) -> CovarianceMatrix:
     bands = _first_bands(at, p) if setting == 1 else _third_bands(at, p)
     return LowRankPlusSparse(np.empty((p, 0)), banded_matrix(bands))
 
-# %% ../../nbs/simulation/zhang_li.ipynb #96ec0786
+# %% ../../nbs/simulation/zhang_li.ipynb #d5b370eb
 def make_zhang_li(
     setting: int = 1, n: int = 100, p: int = 50, rho: float = 0, random_state: Seed = 0
 ) -> ConditionalSample:
@@ -117,9 +117,8 @@ def make_zhang_li(
         bands, spread = (_first_bands, 500) if setting == 1 else (_third_bands, 1e9)
         noise = root_times(bands(u, p), noise, spread)
     grid = np.linspace(-0.95, 0.95, 20)
-    return ConditionalSample(
-        mean(u) + noise, u, mean, partial(_truth, setting, p), grid
-    )
+    truth = partial(_truth, setting, p)
+    return ConditionalSample(mean(u) + noise, u, mean, truth, grid)
 
 # %% ../../nbs/simulation/zhang_li.ipynb #ea536af6
 def make_zero_entries(

@@ -17,13 +17,12 @@ from ..core.matrix import groups_of
 from ..core.mixtures import importance_subsample
 from ..core.spectrum import Spectrum, spectrum
 
-# %% ../../nbs/spiked/leave_one_out.ipynb #f65a3236
+# %% ../../nbs/spiked/leave_one_out.ipynb #5af0a1f1
 def bandwidth(found: Spectrum) -> float:
     "The angle h."
     ratio = found.rows.shape[1] / found.dof
-    return float(
-        min(2.5 * min(ratio, 1 / ratio) ** 0.5 / np.cbrt(len(found.values)), 1)
-    )
+    spread = np.sqrt(min(ratio, 1 / ratio))
+    return float(min(2.5 * spread / np.cbrt(len(found.values)), 1))
 
 
 def left_out_variances(found: Spectrum, H: Array) -> Array:
@@ -49,9 +48,9 @@ def spike_variances(found: Spectrum, H: Array, m: int) -> Array:
     t = H[:, m:] @ (others / (spikes - others + 1e-12 * spikes))
     return found.dof * spikes * np.mean(H[:, :m] / (1 + t) ** 2, axis=0)
 
-# %% ../../nbs/spiked/leave_one_out.ipynb #9287c309
+# %% ../../nbs/spiked/leave_one_out.ipynb #6491e8f7
 def fold_floor(found: Spectrum, contrasts: Contrasts) -> float:
-    "Equation (6): the variance of held-out folds where the other rows barely reach."
+    "The mean of equation (6): the variance of folds where the other rows barely reach."
     (n, p), total = found.rows.shape, 0.0
     scores = contrasts.restored(found.scores(len(found.values)))
     Q = contrasts.restored(contrasts.design)

@@ -6,7 +6,7 @@
 __all__ = ['NO_LINKS', 'clear_spikes', 'clipped_columns', 'null_dof', 'Links', 'find_residual_links', 'spanning_forest',
            'forest_precision', 'blend', 'Whitening', 'link_whitening']
 
-# %% ../../nbs/spiked/links.ipynb #c84cb951
+# %% ../../nbs/spiked/links.ipynb #750f8e65
 from typing import NamedTuple
 
 import numpy as np
@@ -14,8 +14,8 @@ from scipy import sparse as sp
 from scipy.special import betaincc, betainccinv
 
 from ..core.inputs import Array, Indices
-from ..core.repair import block_positions, blocks_of, component_members
-from ..core.spectrum import count_spikes
+from ..core.repair import blocks_of, component_members, from_blocks
+from ..core.spectrum import count_spikes, gram_squares
 from nrcov.core.thresholding import (
     column_lengths,
     correlated_pairs,
@@ -38,7 +38,7 @@ def clear_spikes(shrunk: Shrunk, dof: float) -> int:
         m = k + 1 if last > 1.5 * following else m
     return m
 
-# %% ../../nbs/spiked/links.ipynb #57be9240
+# %% ../../nbs/spiked/links.ipynb #79cf65e8
 def clipped_columns(residuals: Array, weights: Array | None = None) -> Array:
     "Centred columns of unit length, clipped at 2.5 mean sizes (apart from weights)."
     if weights is not None and np.ptp(weights):
@@ -54,9 +54,8 @@ def clipped_columns(residuals: Array, weights: Array | None = None) -> Array:
 
 def null_dof(W: Array, dof: float) -> float:
     "The ν₀ of equation (1), which is at most `dof`."
-    n, p = W.shape
-    gram = W @ W.T if n <= p else W.T @ W
-    return float(1 / max((np.vdot(gram, gram) - p) / (p * (p - 1)), 1 / dof))
+    p = W.shape[1]
+    return 1 / max((gram_squares(W) - p) / (p * (p - 1)), 1 / dof)
 
 # %% ../../nbs/spiked/links.ipynb #b2098bc3
 class Links(NamedTuple):
@@ -118,7 +117,7 @@ def blend(inverse_trees: Array, C: Array, dof: float) -> Array:
     alpha *= s > 2  # a pair is a tree
     return trees + alpha[:, None, None] * (C - trees)
 
-# %% ../../nbs/spiked/links.ipynb #db792641
+# %% ../../nbs/spiked/links.ipynb #2a31143f
 class Whitening(NamedTuple):
     "The symmetric square root of Ψ, its inverse, and each variable's optimism."
 
@@ -130,17 +129,15 @@ class Whitening(NamedTuple):
 def link_whitening(W: Array, links: Links, dof: float) -> Whitening:
     "Equation (4) for every group of linked columns."
     precision = forest_precision(spanning_forest(links), W.shape[1])
-    pieces, optimism = [], np.zeros(W.shape[1])
+    roots, inverses, optimism = [], [], np.zeros(W.shape[1])
     for members in component_members(precision):
         s, columns = members.shape[1], W.T[members]
         C = columns @ columns.mT
         Psi = blend(blocks_of(precision, members), C, dof)
         values, Q = np.linalg.eigh(Psi)
         root, inverse = (Q * values[:, None] ** power @ Q.mT for power in (0.5, -0.5))
-        pieces.append((root.ravel(), inverse.ravel(), *block_positions(members)))
+        roots.append((root, members))
+        inverses.append((inverse, members))
         whitened = np.vecdot(inverse @ C, inverse)
         optimism[members] = 1 / np.clip(whitened, 1 / s, 1) - 1
-    root, inverse, j, k = map(np.concatenate, zip(*pieces))
-    return Whitening(
-        sp.csr_array((root, (j, k))), sp.csr_array((inverse, (j, k))), optimism
-    )
+    return Whitening(from_blocks(roots), from_blocks(inverses), optimism)

@@ -5,12 +5,12 @@
 # %% auto #0
 __all__ = ['left_out_residuals', 'noise_scales', 'scale_optimism', 'mean_surprise', 'least_share']
 
-# %% ../../nbs/spiked/scaling.ipynb #10af6f78
+# %% ../../nbs/spiked/scaling.ipynb #768a68d8
 import numpy as np
-from scipy import sparse as sp
 
 from ..core.inputs import Array
 from ..core.rows import Rows
+from ..core.serial import block_sums
 from ..core.thresholding import column_lengths
 from .leave_one_out import Shrunk
 
@@ -44,14 +44,13 @@ def scale_optimism(residuals: Array) -> float:
     left_in = np.minimum(a * n, 50).sum()
     return max(float(left_out / left_in), 1)
 
-# %% ../../nbs/spiked/scaling.ipynb #a75cd55f
+# %% ../../nbs/spiked/scaling.ipynb #b5fdd3cc
 def mean_surprise(rows: Rows, Q: Array, residuals: Array) -> float:
     "The mean of equation (3), for rows that are residuals of the design Q."
     Z, E = (np.square(A, dtype=np.float32) for A in (rows.values, residuals))
     leverage = np.vecdot(Q, Q)
     if rows.groups is not None:
-        sums = sp.csr_array((np.ones(len(Z)), (rows.units, np.arange(len(Z)))))
-        Z, E, leverage = sums @ Z, sums @ E, sums @ leverage
+        Z, E, leverage = (block_sums(A, rows.units) for A in (Z, E, leverage))
     E *= Z
     Z = np.subtract(np.maximum(1 - leverage, 1 / 2)[:, None], Z, out=Z)
     E /= np.maximum(Z, 1e-7, out=Z)

@@ -58,11 +58,10 @@ def fit_spiked(
         rng = np.random.default_rng(random_state)
         return finished(fit_with_gaps(rows, fit, design, rng, n_jobs, progress))
 
-# %% ../../nbs/spiked/spiked_covariance.ipynb #4c8e5faf
-def describe_fit(fit: SpikedFit, columns: pd.Index | None) -> dict[str, Any]:
+# %% ../../nbs/spiked/spiked_covariance.ipynb #f1e65962
+def describe_fit(fit: SpikedFit, names: pd.Index) -> dict[str, Any]:
     "The fitted attributes of `SpikedCovariance`."
     matrix, (j, k, r) = fit.matrix(), fit.links
-    names = pd.RangeIndex(len(fit.location)) if columns is None else columns
     spikes = fit.loadings[:, : fit.n_spikes]
     weak = np.square(fit.loadings[:, fit.n_spikes :]).sum(axis=1)
     links = {"first": list(names[j]), "second": list(names[k]), "correlation": r}
@@ -76,7 +75,7 @@ def describe_fit(fit: SpikedFit, columns: pd.Index | None) -> dict[str, Any]:
         "n_links_": len(r),
     }
 
-# %% ../../nbs/spiked/spiked_covariance.ipynb #0e202fc7
+# %% ../../nbs/spiked/spiked_covariance.ipynb #3a9e82dd
 class SpikedCovariance(StaticEstimator):
     """Covariance and precision of many variables from few rows, with nothing to tune.
 
@@ -186,7 +185,7 @@ class SpikedCovariance(StaticEstimator):
                 "and not subjects, leave them out."
             )
         options = self.assume_centered, self.random_state, self.n_jobs, self.progress
-        found = describe_fit(fit_spiked(rows, *options), table.columns)
+        found = describe_fit(fit_spiked(rows, *options), table.labels)
         return found | {"groups_": rows.groups, "n_effective_": rows.effective}
 
     def _findings(self) -> dict[str, Any]:
