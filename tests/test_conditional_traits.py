@@ -1,7 +1,7 @@
 """Tables with random mixtures of awkward traits, on which ConditionalCovariance must hold.
 
 `SEEDS=200 pytest tests/test_conditional_traits.py` tries more of them. About one in a
-hundred then fails: short tables in which some columns sit at a detection limit.
+hundred then fails: mostly tables in which some columns sit at a detection limit.
 """
 
 import os

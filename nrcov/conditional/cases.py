@@ -4,7 +4,7 @@
 
 # %% auto #0
 __all__ = ['FOLDS', 'Case', 'matrices_at', 'StaticPart', 'static_part', 'moving_residuals', 'turning', 'fit_case', 'fit_cases',
-           'covering_folds', 'held_out_terms', 'drift_scales', 'compare_cases', 'weigh_cases']
+           'covering_folds', 'fair_columns', 'held_out_terms', 'drift_scales', 'compare_cases', 'weigh_cases']
 
 # %% ../../nbs/conditional/cases.ipynb #c61b6bc9
 from collections.abc import Collection, Iterator
@@ -202,7 +202,17 @@ def covering_folds(covariates: Rows) -> Indices:
     runs = min(8 / max(sweeps, 1), block_labels(len(ranks))[-1] / FOLDS)
     return make_folds(covariates, FOLDS, runs=FOLDS * max(int(np.ceil(runs)), 1))
 
-# %% ../../nbs/conditional/cases.ipynb #970b918e
+# %% ../../nbs/conditional/cases.ipynb #9635ee96
+def fair_columns(data: Standardized, held: Mask) -> Standardized:
+    "The columns that move in the rows that are not held out; or all, if none does."
+    known = np.ma.masked_invalid(data.rows[~held], copy=False)
+    moved = known.var(axis=0).filled(0) > 0.05 * np.nanvar(data.rows, axis=0)
+    fair = moved & (known.count(axis=0) > data.spent.shape[1] + 2)
+    if fair.all() or not fair.any():
+        return data
+    return data._replace(rows=data.rows.compress(fair, axis=1))
+
+
 def held_out_terms(
     names: Collection[str],
     data: Standardized,
@@ -212,10 +222,7 @@ def held_out_terms(
     options: FitOptions,
 ) -> Array:
     "Cases x 3 x rows: each scored row's distance, log-determinant and count of values."
-    known = np.ma.masked_invalid(data.rows[~held])
-    moved = known.var(axis=0).filled(0) > 0.05 * np.nanvar(data.rows, axis=0)
-    if (fair := moved & (known.count(axis=0) > data.spent.shape[1] + 2)).any():
-        data = data._replace(rows=data.rows[:, fair])
+    data = fair_columns(data, held)
     training, R, U = data.take(~held), data.rows[scored], data.covariates.values[scored]
     design = make_design([term.axis for term in design.terms], training.covariates)
     terms, counts = [], np.count_nonzero(~np.isnan(R), axis=1)

@@ -26,7 +26,7 @@ from nrcov.core.serial import (
     some_columns,
 )
 
-# %% ../../nbs/conditional/effects.ipynb #ebe66ed7
+# %% ../../nbs/conditional/effects.ipynb #3fd2392e
 class Design(NamedTuple):
     "The constant and every covariate's functions, at rows that may be dependent."
 
@@ -55,7 +55,8 @@ class Design(NamedTuple):
     def residuals(self, Y: Array, each: bool = False) -> tuple[Array, Array]:
         "What least squares leaves of Y, and the `inflation` of the coefficients."
         F = self.values
-        noise = Y - F @ (np.linalg.pinv(self.gram, 1e-8, True) @ (F.T @ Y) / len(F))
+        fitted = F @ (np.linalg.pinv(self.gram, 1e-8, True) @ (F.T @ Y) / len(F))
+        noise = np.subtract(Y, fitted, out=fitted)
         return noise, inflation(noise, F, each, self.batches)
 
     def product_inflation(self, Y: Array, Z: Array) -> Array:

@@ -6,7 +6,7 @@
 __all__ = ['PATHS', 'DEGREES', 'LAGS', 'FitOptions', 'binned_functions', 'screen_pairs', 'bounded', 'fisher_residuals',
            'score_pairs', 'network_strata', 'LinkCurves', 'fit_links']
 
-# %% ../../nbs/conditional/links.ipynb #c8734bcf
+# %% ../../nbs/conditional/links.ipynb #071a5eed
 from collections.abc import Collection, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -21,9 +21,9 @@ from .effects import Design, backfit, shrink_to_peers
 from ..core.inputs import Array, Indices, Mask, Seed
 from ..core.matrix import groups_of
 from ..core.mixtures import MOST_LEARNT, Strata, empirical_bayes
-from ..core.thresholding import scan_tiles, symmetric_sparse
+from ..core.thresholding import TILE, scan_tiles, symmetric_sparse
 
-# %% ../../nbs/conditional/links.ipynb #a7643aad
+# %% ../../nbs/conditional/links.ipynb #fcbeb762
 class FitOptions(NamedTuple):
     "What the user has asked for."
 
@@ -70,12 +70,16 @@ def screen_pairs(Z: Array, design: Design, options: FitOptions) -> Indices:
         found = np.stack([j + a.start, k + b.start, energy[j, k]])
         return found[:, found[0] < found[1]]
 
-    best, most = np.empty((3, 0)), 40 * p
-    for found in scan_tiles(visit, p, options.n_jobs, options.progress):
-        best = np.hstack([best, found])
-        if best.shape[1] > most:
-            best = best[:, np.argpartition(-best[2], most)[:most]]
-    return best[:2, np.argsort(-best[2])].astype(np.intp)
+    def strongest(pieces: list[Array]) -> Array:
+        joined = np.hstack(pieces)
+        return joined[:, np.argsort(-joined[2])[:most]]
+
+    kept, count, most = [], 0, 40 * p
+    for found in scan_tiles(visit, p, options.n_jobs, options.progress, side=TILE // 2):
+        kept.append(found)
+        if (count := count + found.shape[1]) > 2 * most:
+            kept, count = [strongest(kept)], most
+    return strongest(kept)[:2].astype(np.intp)
 
 # %% ../../nbs/conditional/links.ipynb #41fb6e9b
 def bounded(angles: Array) -> Array:

@@ -28,20 +28,23 @@ from ..core.mixtures import empirical_bayes
 from ..core.rows import Rows, effective_number, make_folds
 from ..core.serial import restricted_autoregression
 
-# %% ../../nbs/conditional/mean.ipynb #3f5a749c
+# %% ../../nbs/conditional/mean.ipynb #29671c37
 def part_errors(
     parts: Array, design: Design, held: Mask, k: int
 ) -> tuple[Array, float]:
     "The standard errors of the parts' coefficients, and what one part is worth."
     (n, L), P = design.values.shape, parts.shape[1]
     noise, inflated = design.residuals(parts, each=True)
-    squares = noise**2 * n / max(n - L, 1) + 1e-14
-    variances, shown = squares.mean(axis=0), squares[held].mean(axis=0)
+    scale = n / max(n - L, 1)
+    variances = scale * np.einsum("ij,ij->j", noise, noise) / n + 1e-14
+    noise = noise[held]
+    shown = scale * np.square(noise).mean(axis=0) + 1e-14
     variances[k:] *= (shown[k:] / variances[k:]).sum() / max(P - k, 1)
     variances[:k] = shown[:k]
-    worth = effective_parts(noise[held] / np.sqrt(variances)) / P
+    worth = effective_parts(noise / np.sqrt(variances)) / P
     F = design.values
-    raw = np.square(parts - np.outer(F[:, 0], F[:, 0] @ parts / n)) + 1e-300
+    raw = parts - np.outer(F[:, 0], F[:, 0] @ parts / n)
+    raw = np.square(raw, out=raw) + 1e-300
     if_idle = raw.T @ F**2 / n / effective_number(raw)[:, None] ** 2
     return 1.2 * np.sqrt((variances[:, None] * inflated + if_idle) / n), worth
 
@@ -120,7 +123,7 @@ def mean_effects(a: Array, design: Design, U: Array, seen: Mask) -> list[Effect]
         effects.append(Effect(axis, controls, trends[0] @ a[block]))
     return effects
 
-# %% ../../nbs/conditional/mean.ipynb #c3c32ea8
+# %% ../../nbs/conditional/mean.ipynb #3ad9cf72
 MOST_LEVERAGE = 0.9  # so that no residual is stretched more than threefold
 
 
@@ -135,6 +138,8 @@ class Standardized(NamedTuple):
 
     def take(self, which: Mask) -> "Standardized":
         "Some of the rows, with all that belongs to them."
+        if which.all():
+            return self
         return Standardized(self.covariates.take(which), *(f[which] for f in self[1:]))
 
 

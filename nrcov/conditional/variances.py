@@ -18,7 +18,7 @@ from ..core.rows import effective_number
 from ..core.serial import fit_autoregression
 from ..core.spectrum import spectrum
 
-# %% ../../nbs/conditional/variances.ipynb #9f3792d0
+# %% ../../nbs/conditional/variances.ipynb #2b546997
 def variance_curves(
     E: Array, design: Design, hidden: Array | float = 0, steady: Array | None = None
 ) -> tuple[Array, Array]:
@@ -27,6 +27,7 @@ def variance_curves(
     counts, raw = len(E) - gaps.sum(axis=0), np.where(gaps, 0, E**2) + 1e-300
     averages, share = raw.sum(axis=0) / counts + hidden, 1 / effective_number(raw)
     added = (1 - share) * hidden + share * (averages if steady is None else steady)
+    del raw  # as large as the table
     A = np.log(averages)[:, None] * np.eye(1, F.shape[1])
     serial, inflated, change = None, np.ones(1), np.inf
     for sweep in range(4):  # the last only sets the levels

@@ -35,7 +35,7 @@ def lagged(Z: Array, previous: Indices) -> Array:
     before[previous < 0] = np.nan
     return before
 
-# %% ../../nbs/core/serial.ipynb #ebdfbfe6
+# %% ../../nbs/core/serial.ipynb #fc56eea7
 class LagCorrelation(NamedTuple):
     "How a table's columns correlate with earlier values."
 
@@ -49,11 +49,13 @@ def lag_correlation(
     now: Array, before: Array, bias: float, least: float = 0.05
 ) -> LagCorrelation:
     "Burg's correlations of two tables, column by column, corrected for a `bias`."
-    products, changes = now * before, now - before
-    gaps = np.isnan(products)
-    products[gaps] = changes[gaps] = 0
+    work = now - before  # the changes, and then the products in the same array
+    gaps = np.isnan(work)
+    work[gaps] = 0
+    changes = np.einsum("ij,ij->j", work, work)
+    products = np.multiply(now, before, out=work, where=~gaps)
     sums = np.ones(len(now)) @ products
-    energy = np.einsum("ij,ij->j", changes, changes) / 2 + sums
+    energy = changes / 2 + sums
     scales = 1 / np.where(energy > 0, energy, 1)
     own = sums * scales
     own = np.clip(own + bias * (1 + own), -1, 1)

@@ -18,7 +18,7 @@ from scipy import sparse as sp
 from .inputs import Array, Indices, Mask
 from .resources import Result, parallel_map, require_memory
 
-# %% ../../nbs/core/thresholding.ipynb #4725a54f
+# %% ../../nbs/core/thresholding.ipynb #c04a63c2
 TILE = 512
 
 
@@ -28,9 +28,10 @@ def scan_tiles(
     n_jobs: int | None = -1,
     progress: bool = True,
     label: str = "pairs",
+    side: int = TILE,
 ) -> Iterator[Result]:
     "Yield `visit(a, b)` for each tile of a p x p matrix on or above the diagonal."
-    spans = [slice(j, min(j + TILE, p)) for j in range(0, p, TILE)]
+    spans = [slice(j, min(j + side, p)) for j in range(0, p, side)]
     tiles = [(a, b) for i, a in enumerate(spans) for b in spans[i:]]
     count = -(-len(tiles) // int(np.clip(len(tiles) // 4, 10, 128)))
     runs = [tiles[i::count] for i in range(count)]  # of equal length, to end together
