@@ -4,7 +4,8 @@
 
 # %% auto #0
 __all__ = ['FOLDS', 'Case', 'matrices_at', 'StaticPart', 'static_part', 'moving_residuals', 'turning', 'fit_case', 'fit_cases',
-           'covering_folds', 'fair_columns', 'held_out_terms', 'drift_scales', 'compare_cases', 'weigh_cases']
+           'covering_folds', 'fair_columns', 'held_out_terms', 'drift_scales', 'compare_cases', 'shapes_differ',
+           'weigh_cases']
 
 # %% ../../nbs/conditional/cases.ipynb #c61b6bc9
 from collections.abc import Collection, Iterator
@@ -252,14 +253,19 @@ def compare_cases(terms: Array, shocks: Array, batches: Indices) -> Array:
     errors = np.sqrt(inflated * np.square(noise).sum(axis=0)) + 1
     return np.array([scales[:, 0], behind / size, behind / errors])
 
-# %% ../../nbs/conditional/cases.ipynb #fe4d67cc
+# %% ../../nbs/conditional/cases.ipynb #9583e06a
+def shapes_differ(R: Array, design: Design) -> bool:
+    "Whether the columns' log-variances stray from their shared shape by more than 0.1."
+    shapes = variance_curves(some_columns(R), design)[0][:, 1:]
+    return bool(shapes.var(axis=0).sum() > 0.1**2)
+
+
 def weigh_cases(
     data: Standardized, design: Design, options: FitOptions
 ) -> pd.DataFrame:
     "The `weight`, `scale` and loss `behind` the best of each case that was tried."
     n, p = data.rows.shape
-    shapes = variance_curves(some_columns(data.rows), design)[0][:, 1:]
-    own_scales = p <= turning(n) or shapes.var(axis=0).sum() > 0.1**2
+    own_scales = p <= turning(n) or shapes_differ(data.rows, design)
     names = pd.Index(["factors", "components", "scales"][: 2 + own_scales])
     names = names[~names.isin(options.without)]
     some = np.arange(n) // 200 % np.ceil(n / 20_000) == 0

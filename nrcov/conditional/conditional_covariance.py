@@ -100,14 +100,15 @@ def interpolated_terms(matrices: Matrices, R: Array, U: Array) -> Array:
         terms[:, half] = interpolated_terms(matrices, R[half], U[half])
     return terms
 
-# %% ../../nbs/conditional/conditional_covariance.ipynb #9953935f
-def relative_changes(matrices: Iterator[CovarianceMatrix], shares: Array) -> Array:
+# %% ../../nbs/conditional/conditional_covariance.ipynb #7d328023
+def relative_changes(
+    matrices: Iterator[CovarianceMatrix], p: int, shares: Array
+) -> Array:
     "How much the variances and the correlations of some matrices differ: equation (5)."
-    logs, products = [], []
+    rng, logs, products = np.random.default_rng(0), [], []
+    probes = np.eye(p) if p <= 200 else rng.choice([-1.0, 1.0], (p, 16))
     for matrix in matrices:
-        p, sd = matrix.shape[0], np.sqrt(matrix.diagonal())[:, None]
-        signs = np.random.default_rng(0).choice([-1.0, 1.0], (p, 16))
-        probes = np.eye(p) if p <= 200 else signs
+        sd = np.sqrt(matrix.diagonal())[:, None]
         logs.append(2 * np.log(sd[:, 0]))
         products.append((matrix @ (probes / sd) / sd).ravel())
 
@@ -117,7 +118,7 @@ def relative_changes(matrices: Iterator[CovarianceMatrix], shares: Array) -> Arr
     size = np.sum(shares @ np.square(products))
     return np.sqrt([variances(logs).mean(), variances(products).sum() / size])
 
-# %% ../../nbs/conditional/conditional_covariance.ipynb #b7e26ee1
+# %% ../../nbs/conditional/conditional_covariance.ipynb #ddac5be4
 class ConditionalCovariance(ConditionalEstimator):
     """A covariance matrix that changes with one or more covariates, with nothing to tune.
 
@@ -208,8 +209,8 @@ class ConditionalCovariance(ConditionalEstimator):
                 u = np.quantile(u, np.arange(1, 16, 2) / 16, method="nearest")
             values, counts = np.unique(u, return_counts=True)
             U = np.where(np.arange(len(typical)) == b, values[:, None], typical)
-            shares = counts / len(u)
-            changes[covariate.name] = relative_changes(self._matrices(U), shares)
+            p, shares = len(self.cases_[0].loadings), counts / len(u)
+            changes[covariate.name] = relative_changes(self._matrices(U), p, shares)
         return pd.DataFrame(changes, ["variances", "correlations"]).T
 
     def _estimate(

@@ -123,8 +123,8 @@ def mean_effects(a: Array, design: Design, U: Array, seen: Mask) -> list[Effect]
         effects.append(Effect(axis, controls, trends[0] @ a[block]))
     return effects
 
-# %% ../../nbs/conditional/mean.ipynb #3ad9cf72
-MOST_LEVERAGE = 0.9  # so that no residual is stretched more than threefold
+# %% ../../nbs/conditional/mean.ipynb #20cdbb39
+MOST_LEVERAGE = 0.9  # so that no residual is stretched much more than threefold
 
 
 class Standardized(NamedTuple):

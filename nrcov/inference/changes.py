@@ -37,7 +37,7 @@ from nrcov.inference.innovations import (
 from .links import discoveries, pair_correlations
 from .residuals import indicators, remove, span, weighted_grams
 
-# %% ../../nbs/inference/changes.ipynb #1ffe1ec4
+# %% ../../nbs/inference/changes.ipynb #d2747766
 def hats(u: Array, size: int) -> Array:
     "Up to `size` tent functions of the rank of u, which sum to one in each row."
     knots = np.unique(ranks := rankdata(u))
@@ -56,8 +56,10 @@ def strata_of(data: Observations, freedom: Array, groups: Indices | None) -> Arr
         return np.asarray((freedom @ strata < rows - 1.5) | (count < units - 0.5))
 
     u, covariate = data.axis(0), data.covariates[0]
-    tents = [hats(u, G) for G in (5, 4, 3, 2)]
-    options = [indicators(u)] if data.is_class(0) else tents
+    if data.is_class(0):
+        options = [indicators(u)]
+    else:
+        options = [hats(u, G) for G in (5, 4, 3, 2)]
     strata = next((s for s in options if not short(s, 10, 5).any()), options[-1])
     if (rare := short(strata, 5, 3)).any():
         at = covariate.decode(data.U[strata[:, rare].argmax(axis=0), 0])
